@@ -1,0 +1,213 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <sluice/detail/user_data.hpp>
+#include <sluice/kernels/elementwise.hpp>
+#include <sluice/options.hpp>
+#include <sluice/statistics.hpp>
+#include <sluice/tasks/argument_list.hpp>
+#include <sluice/tasks/condition.hpp>
+#include <sluice/tasks/parallel_for.hpp>
+#include <sluice/tasks/task.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace sluice {
+
+/// Takes tasks, and gives the result of running them one after another in program order.
+///
+/// Copies refer to the same context, and the last one to go finalizes it. Calls from several threads take turns;
+/// a task's body must not call its own context.
+class context {
+  using site_type = detail::source_site;
+  using kind = detail::task_kind;
+
+ public:
+  context() : context(options{}) {}
+  explicit context(const options& chosen);
+  // There are no moves, so that a context is never empty.
+  context(const context&) = default;
+  context& operator=(const context&) = default;
+  ~context() = default;
+
+  /// Wraps the caller's memory. Leave it to Sluice until finalize() or until the last handle is gone;
+  /// it then holds the final value.
+  template <wrappable Data>
+  [[nodiscard]] auto logical_data(Data&& data, data_place where = {}, site_type site = site_type::current()) const {
+    auto view = detail::view_of(data);
+    return sluice::logical_data<decltype(view)>(
+        detail::create_datum(*runtime_, detail::describe_user_data(view, where), site), detail::shape_of_view(view));
+  }
+
+  /// New data, which a task must write before any reads it.
+  template <data_view View>
+  [[nodiscard]] sluice::logical_data<View> logical_data(const shape_of<View>& shape,
+                                                        site_type site = site_type::current()) const {
+    return {detail::create_datum(*runtime_, detail::describe(shape), site), shape};
+  }
+
+  /// New data with `value` in every element.
+  template <data_view View, class = parallel_for_builder<void>>
+  [[nodiscard]] sluice::logical_data<View> logical_data(const shape_of<View>& shape,
+                                                        const typename detail::view_traits<View>::element& value,
+                                                        site_type site = site_type::current()) const {
+    auto data = logical_data(shape, site);
+    using fill = detail::fill_elements<typename detail::view_traits<View>::element>;
+    own_loop("fill", site, box(shape.size()), data.write())->*fill{value};
+    return data;
+  }
+
+  [[nodiscard]] sluice::token token(site_type site = site_type::current()) const {
+    return logical_data(shape_of<void_interface>{}, site);
+  }
+
+  /// `task([place,] dependencies...)->*body`. A body that takes a stream enqueues CUDA work on it, at once.
+  /// A body that takes none is CPU work, and runs when its data is ready.
+  SLUICE_TASK_TEMPLATE task_builder<kind::task, SLUICE_TASK_SIGNATURE> task(SLUICE_TASK_PARAMETERS) const {
+    return {runtime_, kind::task, SLUICE_TASK_ARGUMENTS};
+  }
+
+  /// `parallel_for([place,] shape, dependencies...)->*body`, where the body takes the indices first.
+  SLUICE_TASK_TEMPLATE parallel_for_builder<SLUICE_TASK_SIGNATURE> parallel_for(SLUICE_TASK_PARAMETERS) const {
+    return {runtime_, kind::parallel_for, SLUICE_TASK_ARGUMENTS};
+  }
+
+  /// CPU work that also keeps program order with every other host_launch.
+  SLUICE_TASK_TEMPLATE task_builder<kind::host_launch, SLUICE_TASK_SIGNATURE> host_launch(
+      SLUICE_TASK_PARAMETERS) const {
+    return {runtime_, kind::host_launch, SLUICE_TASK_ARGUMENTS};
+  }
+
+  /// The body returns a cuda_kernel_desc.
+  SLUICE_TASK_TEMPLATE task_builder<kind::cuda_kernel, SLUICE_TASK_SIGNATURE> cuda_kernel(
+      SLUICE_TASK_PARAMETERS) const {
+    return {runtime_, kind::cuda_kernel, SLUICE_TASK_ARGUMENTS};
+  }
+
+  /// The body returns a std::vector of cuda_kernel_desc, which run in order.
+  SLUICE_TASK_TEMPLATE task_builder<kind::cuda_kernel_chain, SLUICE_TASK_SIGNATURE> cuda_kernel_chain(
+      SLUICE_TASK_PARAMETERS) const {
+    return {runtime_, kind::cuda_kernel_chain, SLUICE_TASK_ARGUMENTS};
+  }
+
+  /// `condition([place,] dependencies...)->*body` is a test for while_loop. The body returns a bool.
+  SLUICE_TASK_TEMPLATE condition_builder<SLUICE_TASK_SIGNATURE> condition(SLUICE_TASK_PARAMETERS) const {
+    return {runtime_, kind::condition, SLUICE_TASK_ARGUMENTS};
+  }
+
+  /// Runs the tasks that `body` submits for as long as `test`, evaluated before every pass, holds.
+  /// `body` itself is called exactly once.
+  template <std::invocable Body>
+  void while_loop(const loop_test& test, Body&& body, site_type site = site_type::current()) const {
+    detail::recording_scope whole(runtime_, {"while_loop", site, detail::loop_kind::once});
+    const auto answer = logical_data(shape_of<scalar_view<bool>>{}, site).set_symbol("the loop's condition");
+    test.evaluate(answer);
+    while_loop(
+        answer,
+        [&] {
+          std::forward<Body>(body)();
+          test.evaluate(answer);
+        },
+        site);
+    whole.finish();
+  }
+
+  /// The same, for as long as a scalar is not zero.
+  template <std::integral Flag, std::invocable Body>
+  void while_loop(const sluice::logical_data<scalar_view<Flag>>& flag, Body&& body,
+                  site_type site = site_type::current()) const {
+    const detail::datum_ref tested = flag.untyped();
+    detail::recording_scope loop(runtime_, {"while_loop", site, detail::loop_kind::pre_test});
+    std::forward<Body>(body)();
+    loop.finish(tested);
+  }
+
+  /// Runs the tasks that `body` submits `count` times. `body` itself is called exactly once.
+  template <std::integral Count, std::invocable Body>
+  void repeat_n(Count count, Body&& body, site_type site = site_type::current()) const {
+    const std::uint64_t passes = detail::checked_count(static_cast<long long>(count), site);
+    detail::recording_scope loop(runtime_, {"repeat_n", site, detail::loop_kind::counted, passes});
+    std::forward<Body>(body)();
+    loop.finish();
+  }
+
+  /// Exchanges the contents of two data of one shape, in program order. This works in a loop; std::swap does not.
+  template <data_view View, class = parallel_for_builder<void>>
+  void swap(const sluice::logical_data<View>& a, const sluice::logical_data<View>& b,
+            site_type site = site_type::current()) const {
+    detail::check_swappable(a.untyped(), b.untyped(), site);
+    if constexpr (detail::view_traits<View>::rank == 0) {
+      own_loop("swap", site, box(1), a.rw(), b.rw())->*detail::swap_elements<View>{};
+    } else {
+      own_loop("swap", site, a.shape(), a.rw(), b.rw())->*detail::swap_elements<View>{};
+    }
+  }
+
+  /// Waits for a scalar's value, and for nothing else. Throws task_error if a task that it depends on failed.
+  template <class T>
+  std::remove_const_t<T> wait(const sluice::logical_data<scalar_view<T>>& scalar,
+                              site_type site = site_type::current()) const {
+    std::array<std::byte, sizeof(T)> bytes{};
+    detail::wait_for(*runtime_, scalar.untyped(), bytes.data(), site);
+    return std::bit_cast<std::remove_const_t<T>>(bytes);
+  }
+
+  /// The same for an array: a copy of its elements, in column-major order.
+  template <class T, class Extents>
+  std::vector<std::remove_const_t<T>> wait(
+      const sluice::logical_data<cuda::std::mdspan<T, Extents, cuda::std::layout_stride>>& array,
+      site_type site = site_type::current()) const {
+    // std::vector<bool> has no array to copy into.
+    using stored = std::conditional_t<std::is_same_v<const T, const bool>, char, std::remove_const_t<T>>;
+    std::vector<stored> elements(array ? array.shape().size() : 0);
+    detail::wait_for(*runtime_, array.untyped(), elements.data(), site);
+    if constexpr (std::is_same_v<const T, const bool>) {
+      return {elements.begin(), elements.end()};
+    } else {
+      return elements;
+    }
+  }
+
+  /// Waits for every task that has used the token.
+  void wait(const sluice::token& token, site_type site = site_type::current()) const {
+    detail::wait_for(*runtime_, token.untyped(), nullptr, site);
+  }
+
+  /// Finishes all CPU work, starts all GPU work, and returns a stream that is ordered after it.
+  /// The CPU back ends return null.
+  cudaStream_t fence(site_type site = site_type::current()) const;
+
+  /// Finishes all work, writes data back to the caller's arrays and frees the rest. Throws task_error for a
+  /// failure that no wait has reported. A second call does nothing.
+  void finalize(site_type site = site_type::current()) const;
+
+  /// The back end in use. It is `automatic` only if there is a GPU behind it.
+  [[nodiscard]] sluice::backend backend() const;
+  [[nodiscard]] bool uses_gpu() const;
+  /// The ordinals that exec_place::device takes are below this.
+  [[nodiscard]] int device_count() const;
+  [[nodiscard]] sluice::statistics statistics() const;
+
+ protected:
+  [[nodiscard]] const std::shared_ptr<detail::runtime>& runtime() const { return runtime_; }
+
+ private:
+  template <class... Arguments>
+  [[nodiscard]] parallel_for_builder<detail::signature_of<Arguments...>> own_loop(const char* symbol, site_type site,
+                                                                                  Arguments... arguments) const {
+    parallel_for_builder<detail::signature_of<Arguments...>> loop(runtime_, kind::parallel_for, site,
+                                                                  std::move(arguments)...);
+    loop.set_symbol(symbol);
+    return loop;
+  }
+
+  std::shared_ptr<detail::runtime> runtime_;
+  std::shared_ptr<void> finalizer_;  ///< Handles and tasks share the runtime, but only contexts share this.
+};
+
+}  // namespace sluice

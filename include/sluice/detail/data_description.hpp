@@ -1,0 +1,50 @@
+// Data with its type erased.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <sluice/places.hpp>
+#include <typeinfo>
+
+namespace sluice::detail {
+
+inline constexpr std::size_t max_rank = 4;
+inline constexpr std::size_t max_alignment = 256;
+
+/// Extents or strides, in elements. Dimensions past the rank have extent 1.
+using dimensions = std::array<std::size_t, max_rank>;
+
+enum class data_kind : std::uint8_t { array, scalar, token };
+
+/// There is one of these for each type of view.
+struct data_type {
+  data_kind kind;
+  std::size_t rank;
+  std::size_t element_size;
+  const std::type_info* element;
+};
+
+/// One copy of a datum, as a task sees it.
+struct view {
+  const data_type* type;
+  void* address;
+  dimensions extents;
+  dimensions strides;
+};
+
+struct user_array {
+  void* address;
+  dimensions strides;
+  place where;
+  bool writable;
+};
+
+struct data_description {
+  const data_type* type;
+  dimensions extents{1, 1, 1, 1};
+  std::optional<user_array> array = std::nullopt;
+};
+
+}  // namespace sluice::detail

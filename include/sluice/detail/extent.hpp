@@ -1,0 +1,27 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+namespace sluice::detail {
+
+[[noreturn]] void reject_negative_extent(long long value);
+
+template <std::integral I>
+constexpr std::size_t to_extent(I value) {
+  if constexpr (std::is_signed_v<I>) {
+    if (value < 0) reject_negative_extent(value);
+  }
+  return static_cast<std::size_t>(value);
+}
+
+constexpr std::size_t divide_up(std::size_t value, std::size_t divisor) {
+  return value / divisor + (value % divisor == 0 ? 0 : 1);
+}
+
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,75 @@
+// Everything that the templates ask of the compiled runtime.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <sluice/compiler.hpp>
+#include <sluice/cuda_kernel_desc.hpp>
+#include <sluice/detail/function_ref.hpp>
+#include <sluice/detail/task_request.hpp>
+#include <vector>
+
+namespace sluice::detail {
+
+using stream_body = function_ref<void(cudaStream_t, const view*)>;
+using kernels_body = function_ref<std::vector<cuda_kernel_desc>(const view*)>;
+
+datum_ref create_datum(runtime& owner, const data_description& description, source_site site);
+
+/// Waits for the datum's value and, unless `destination` is null, copies it there, packed.
+void wait_for(runtime& owner, const datum_ref& datum, void* destination, source_site site);
+
+/// Whether a body runs as a generated kernel rather than on the CPU. Throws if it can run as neither.
+bool runs_on_gpu(const task_request& request, body_target target);
+
+void submit_host(const task_request& request, std::shared_ptr<host_work> work);
+void submit_generated(const task_request& request, const generated_kernel& kernel, const index_range& range,
+                      const void* body);
+void submit_stream(const task_request& request, stream_body body);
+void submit_kernels(const task_request& request, kernels_body body);
+
+/// Throws usage_error, naming the task.
+[[noreturn]] void reject(const task_request& request, const char* reason);
+
+/// The view at `index` of the task whose body this thread is running. Throws unless it is of type `expected`.
+const view& current_view(std::size_t index, const data_type& expected);
+
+enum class loop_kind : std::uint8_t {
+  once,       ///< A plain sequence.
+  counted,    ///< A number of passes known to the host.
+  pre_test,   ///< Passes while a scalar is not zero.
+  post_test,  ///< The same, after one pass in any case.
+};
+
+struct loop_header {
+  const char* operation;
+  source_site site;
+  loop_kind kind;
+  std::uint64_t count = 0;
+};
+
+/// Records the tasks submitted during its life as the body of a loop. Without finish(), they are discarded.
+class recording_scope {
+ public:
+  recording_scope(std::shared_ptr<runtime> owner, const loop_header& header);
+  recording_scope(const recording_scope&) = delete;
+  recording_scope& operator=(const recording_scope&) = delete;
+  ~recording_scope();
+
+  /// `flag` is the scalar that a tested loop reads.
+  void finish(const datum_ref& flag = nullptr);
+  /// For destructors: an error becomes a failure of the loop, which a later wait or finalize reports.
+  void finish_without_throwing(const datum_ref& flag) noexcept;
+
+ private:
+  std::shared_ptr<runtime> owner_;  ///< Null once finished.
+};
+
+/// Throws usage_error for a negative count.
+std::uint64_t checked_count(long long count, source_site site);
+
+/// Throws usage_error unless `a` and `b` have the same extents.
+void check_swappable(const datum_ref& a, const datum_ref& b, source_site site);
+
+}  // namespace sluice::detail

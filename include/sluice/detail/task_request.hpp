@@ -1,0 +1,89 @@
+// A task with its types erased, as the front end hands it to the runtime.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <sluice/detail/data_description.hpp>
+#include <sluice/detail/data_handle.hpp>
+#include <sluice/places.hpp>
+#include <string>
+#include <vector>
+
+namespace sluice::detail {
+
+class runtime;
+
+struct source_site {
+  const char* file = "";
+  int line = 0;
+
+  /// As a default argument, this is the place of the call.
+  static constexpr source_site current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+};
+
+enum class access_mode : std::uint8_t { read, write, rw, reduce, reduce_into };
+
+struct access {
+  datum_ref datum;
+  access_mode mode;
+  place where;
+};
+
+enum class task_kind : std::uint8_t { task, parallel_for, host_launch, cuda_kernel, cuda_kernel_chain, condition };
+
+struct task_request {
+  std::shared_ptr<runtime> owner;
+  task_kind kind = task_kind::task;
+  source_site site;
+  place where;
+  std::string symbol;
+  std::vector<access> accesses;
+};
+
+/// The processors that a body was compiled for.
+enum class body_target : std::uint8_t { cpu, gpu, both };
+
+struct index_range {
+  std::size_t rank = 1;
+  std::array<std::ptrdiff_t, max_rank> begin{};
+  dimensions extents{1, 1, 1, 1};
+};
+
+/// A body that runs on the CPU, over elements that may be shared out among threads.
+class host_work {
+ public:
+  host_work() = default;
+  host_work(const host_work&) = delete;
+  host_work& operator=(const host_work&) = delete;
+  virtual ~host_work() = default;
+
+  /// Covers the elements `[first, last)`, leaving the reductions over them in `partial`.
+  virtual void run(const view* views, std::size_t first, std::size_t last, std::byte* partial) = 0;
+  /// Folds `count` partial results, in order, into the reductions' data.
+  virtual void combine(const view* /*views*/, const std::byte* /*partials*/, std::size_t /*count*/) {}
+
+  std::size_t elements = 1;
+  std::size_t partial_size = 0;
+  /// Of a parallel_for: what this body cost per element when it last ran, or 0. Null for a body that may block.
+  std::atomic<float>* nanoseconds_per_element = nullptr;
+};
+
+/// What the runtime must know to launch a generated kernel; see kernels/parameters.hpp.
+struct generated_kernel {
+  const void* function;
+  const void* batch_function;  ///< Takes `batch_capacity` sets of parameters. May be null.
+  std::size_t batch_capacity;
+  std::size_t parameters_size;
+  std::size_t pointers_offset;
+  std::size_t body_offset;
+  std::size_t body_size;
+  std::size_t typed_accesses;  ///< The body takes these; later ones came from add_deps.
+  std::size_t partial_size;
+};
+
+}  // namespace sluice::detail

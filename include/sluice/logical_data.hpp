@@ -1,0 +1,109 @@
+#pragma once
+
+#include <sluice/detail/data_handle.hpp>
+#include <sluice/detail/task_request.hpp>
+#include <sluice/detail/view_traits.hpp>
+#include <sluice/reducers.hpp>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace sluice {
+
+/// One use of a datum by a task; the task's body gets a `View` of it.
+template <data_view View>
+struct dependency {
+  using view = View;
+  using argument = View;
+  static constexpr bool reduces = false;
+
+  detail::access access;
+};
+
+/// A reduction into a scalar; the body gets a `T&` to accumulate in.
+template <class T, class Reducer, bool KeepsValue>
+struct reduction {
+  using view = scalar_view<T>;
+  using argument = T;
+  using reducer = Reducer;
+  static constexpr bool reduces = true;
+  static constexpr bool keeps_value = KeepsValue;
+
+  detail::access access;
+};
+
+/// What `read()`, `write()`, `rw()` and `reduce()` return.
+template <class D>
+concept task_dependency = std::is_same_v<decltype(D::access), detail::access>;
+
+/// A shared handle to data whose copies Sluice keeps coherent. Made by `context::logical_data`.
+template <data_view View>
+class logical_data {
+  using traits = detail::view_traits<View>;
+  using element = typename traits::element;
+  using mode = detail::access_mode;
+
+ public:
+  logical_data() = default;
+  logical_data(detail::datum_ref datum, const shape_of<View>& shape) : handle_(std::move(datum)), shape_(shape) {}
+
+  [[nodiscard]] dependency<typename traits::read_only> read(data_place where = {}) const {
+    return {access(mode::read, where)};
+  }
+  /// Elements that the task does not write are left unspecified.
+  [[nodiscard]] dependency<View> write(data_place where = {}) const { return {modify(mode::write, where)}; }
+  [[nodiscard]] dependency<View> rw(data_place where = {}) const { return {modify(mode::rw, where)}; }
+
+  /// For parallel_for: the scalar becomes the reduction of what the body accumulates.
+  template <class Reducer>
+  [[nodiscard]] reduction<element, Reducer, false> reduce(Reducer /*reducer*/, data_place where = {}) const {
+    return {reduce_access<Reducer>(mode::reduce, where)};
+  }
+  template <class Reducer>
+  [[nodiscard]] reduction<element, Reducer, true> reduce(Reducer /*reducer*/, no_init /*tag*/,
+                                                         data_place where = {}) const {
+    return {reduce_access<Reducer>(mode::reduce_into, where)};
+  }
+
+  [[nodiscard]] const shape_of<View>& shape() const { return shape_; }
+
+  /// Names the datum in messages.
+  logical_data& set_symbol(std::string symbol) & {
+    handle_.set_symbol(std::move(symbol));
+    return *this;
+  }
+  logical_data set_symbol(std::string symbol) && { return std::move(set_symbol(std::move(symbol))); }
+  [[nodiscard]] std::string get_symbol() const { return handle_.symbol(); }
+
+  /// From now on, a task that would change the datum is rejected.
+  void set_read_only() { handle_.set_read_only(); }
+
+  /// False for a handle that was default-constructed or moved from.
+  explicit operator bool() const noexcept { return handle_.datum() != nullptr; }
+
+  [[nodiscard]] const detail::datum_ref& untyped() const noexcept { return handle_.datum(); }
+
+ private:
+  [[nodiscard]] detail::access access(mode how, data_place where) const { return {handle_.datum(), how, where.get()}; }
+
+  [[nodiscard]] detail::access modify(mode how, data_place where) const {
+    static_assert(!std::is_const_v<element>, "sluice: logical data made from const elements can only be read()");
+    return access(how, where);
+  }
+
+  template <class Reducer>
+  [[nodiscard]] detail::access reduce_access(mode how, data_place where) const {
+    static_assert(traits::kind == detail::data_kind::scalar, "sluice: reduce() needs logical data of a scalar_view");
+    static_assert(reducer_of<Reducer, element>,
+                  "sluice: the reducer needs static init_op(T&) and apply_op(T&, const T&) for the scalar's type T");
+    return modify(how, where);
+  }
+
+  detail::data_handle handle_;
+  shape_of<View> shape_;
+};
+
+/// Orders tasks without holding data.
+using token = logical_data<void_interface>;
+
+}  // namespace sluice

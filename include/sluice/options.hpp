@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace sluice {
+
+enum class backend : std::uint8_t {
+  automatic,  ///< Streams, with loops as CUDA graphs. Means `cpu` without a GPU, and in a program built without nvcc.
+  graph,      ///< Everything becomes CUDA graphs.
+  stream,     ///< Kernels are launched one by one, and the host drives loops.
+  cpu,        ///< oneTBB.
+  serial,     ///< One thread, in program order: the reference.
+};
+
+/// The spelling that `SLUICE_BACKEND` takes.
+std::string_view to_string(backend value) noexcept;
+
+/// How a context runs. A field left unset comes from the environment variable named beside it.
+struct options {
+  /// `SLUICE_BACKEND`; `automatic` by default.
+  std::optional<sluice::backend> backend = std::nullopt;
+  /// `SLUICE_VIRTUAL_DEVICES`: this many devices with separate memories, carved from the CPU or from one GPU.
+  /// 0, the default, uses the real ones.
+  std::optional<int> virtual_devices = std::nullopt;
+  /// `SLUICE_WORKERS`: threads that run CPU tasks, beside a thread that waits for them.
+  /// 0, the default, leaves the number to oneTBB.
+  std::optional<int> workers = std::nullopt;
+};
+
+/// Whether this build of Sluice has its CUDA back ends and the machine has a GPU for them.
+bool gpu_available() noexcept;
+
+}  // namespace sluice

@@ -1,0 +1,17 @@
+// All of Sluice. Start reading at context.hpp.
+#pragma once
+
+// IWYU pragma: begin_exports
+#include <sluice/atomic.hpp>
+#include <sluice/box.hpp>
+#include <sluice/context.hpp>
+#include <sluice/cuda_kernel_desc.hpp>
+#include <sluice/error.hpp>
+#include <sluice/logical_data.hpp>
+#include <sluice/options.hpp>
+#include <sluice/places.hpp>
+#include <sluice/reducers.hpp>
+#include <sluice/shape_of.hpp>
+#include <sluice/slice.hpp>
+#include <sluice/statistics.hpp>
+// IWYU pragma: end_exports

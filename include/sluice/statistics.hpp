@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sluice {
+
+/// What one context has done so far. Work that is still gathered or held is not yet among the launches.
+struct statistics {
+  std::uint64_t tasks = 0;            ///< Tasks accepted. One in a loop body counts once.
+  std::uint64_t launches = 0;         ///< Kernels, graphs and stream bodies launched, and CPU tasks scheduled.
+  std::uint64_t graph_launches = 0;   ///< The launches that were CUDA graphs.
+  std::uint64_t graph_builds = 0;     ///< CUDA graphs instantiated.
+  std::uint64_t cache_hits = 0;       ///< CUDA graphs reused from the cache.
+  std::uint64_t device_loops = 0;     ///< Outermost loops that ran inside a CUDA graph.
+  std::uint64_t host_loops = 0;       ///< Loops that the host drove.
+  std::uint64_t allocations = 0;      ///< Blocks that the context's pool had to ask for.
+  std::uint64_t copies = 0;           ///< Copies made to keep data coherent.
+  std::uint64_t bytes_copied = 0;     ///< Their size in all.
+  std::uint64_t bytes_to_device = 0;  ///< The part that went from the host to a device.
+  std::uint64_t bytes_to_host = 0;    ///< The part that went from a device to the host.
+};
+
+}  // namespace sluice

@@ -1,0 +1,109 @@
+// ctx.task, ctx.host_launch, ctx.cuda_kernel and ctx.cuda_kernel_chain.
+#pragma once
+
+#include <memory>
+#include <sluice/detail/body_traits.hpp>
+#include <sluice/kernels/host_loop.hpp>
+#include <sluice/tasks/builder_base.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace sluice {
+inline namespace SLUICE_COMPILER {
+
+template <detail::task_kind Kind, class Signature>
+class task_builder;
+
+/// A task whose body is called once, rather than once for each index. `->*` submits it.
+template <detail::task_kind Kind, bool HostOnly, std::size_t Rank, class... Dependencies>
+class [[nodiscard]] task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>
+    : public detail::builder_base<task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>> {
+  static_assert(Rank == 0, "sluice: only parallel_for takes a shape");
+  static_assert(!(Dependencies::reduces || ...), "sluice: only parallel_for takes reduce()");
+
+  using plain = detail::slots_without_tokens<Dependencies...>;
+  using with_tokens = detail::slots_with_tokens<Dependencies...>;
+
+ public:
+  using detail::builder_base<task_builder>::builder_base;
+
+  template <class Body>
+  void operator->*(Body&& body) const {
+    using stored = std::decay_t<Body>;
+    if constexpr (detail::target_of<stored>() == detail::body_target::gpu) {
+      detail::reject(this->request_,
+                     "its body is a __device__ lambda, which the host cannot call. Remove __device__, or use "
+                     "parallel_for.");
+    } else if constexpr (Kind == detail::task_kind::task) {
+      submit_task(std::forward<Body>(body));
+    } else if constexpr (Kind == detail::task_kind::host_launch) {
+      submit_host_launch(std::forward<Body>(body));
+    } else {
+      submit_kernels(body);
+    }
+  }
+
+ private:
+  // The stream form is tried first, so a variadic body gets a stream.
+  template <class Body>
+  void submit_task(Body&& body) const {
+    if constexpr (detail::accepts<Body, plain, cudaStream_t>) {
+      submit_stream(body, plain{});
+    } else if constexpr (detail::accepts<Body, with_tokens, cudaStream_t>) {
+      submit_stream(body, with_tokens{});
+    } else if constexpr (detail::accepts<std::decay_t<Body>, plain>) {
+      submit_host(std::forward<Body>(body), plain{});
+    } else {
+      static_assert(detail::accepts<Body, plain>,
+                    "sluice: a task's body takes a cudaStream_t for CUDA work or none for CPU work, then one "
+                    "argument for each dependency that is not a token (read() gives a view of const elements)");
+    }
+  }
+
+  template <class Body>
+  void submit_host_launch(Body&& body) const {
+    if constexpr (detail::accepts<std::decay_t<Body>, plain>) {
+      submit_host(std::forward<Body>(body), plain{});
+    } else if constexpr (detail::accepts<std::decay_t<Body>, with_tokens>) {
+      submit_host(std::forward<Body>(body), with_tokens{});
+    } else {
+      static_assert(detail::accepts<Body, plain>,
+                    "sluice: a host_launch body takes one argument for each dependency that is not a token "
+                    "(read() gives a view of const elements)");
+    }
+  }
+
+  template <class Body>
+  void submit_kernels(Body& body) const {
+    static_assert(detail::accepts<Body, plain>,
+                  "sluice: a cuda_kernel body takes one argument for each dependency that is not a token "
+                  "(read() gives a view of const elements)");
+    if constexpr (detail::accepts<Body, plain>) {
+      using result = std::decay_t<decltype(detail::call_with_views(body, plain{}, nullptr))>;
+      constexpr bool chain = Kind == detail::task_kind::cuda_kernel_chain;
+      static_assert(std::is_same_v<result, std::conditional_t<chain, std::vector<cuda_kernel_desc>, cuda_kernel_desc>>,
+                    "sluice: a cuda_kernel body returns a cuda_kernel_desc, and a cuda_kernel_chain body a "
+                    "std::vector of them");
+      detail::submit_kernels(this->request_, [&body](const detail::view* views) {
+        return std::vector<cuda_kernel_desc>{detail::call_with_views(body, plain{}, views)};
+      });
+    }
+  }
+
+  template <class Body, class Slots>
+  void submit_stream(Body& body, Slots /*slots*/) const {
+    detail::submit_stream(this->request_, [&body](cudaStream_t stream, const detail::view* views) {
+      static_cast<void>(detail::call_with_views(body, Slots{}, views, stream));
+    });
+  }
+
+  template <class Body, class Slots>
+  void submit_host(Body&& body, Slots /*slots*/) const {
+    using work = detail::host_task<std::decay_t<Body>, Slots>;
+    detail::submit_host(this->request_, std::make_shared<work>(std::forward<Body>(body)));
+  }
+};
+
+}  // namespace SLUICE_COMPILER
+}  // namespace sluice
