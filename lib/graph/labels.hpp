@@ -1,0 +1,35 @@
+// How tasks and data are named in messages.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <sluice/detail/task_request.hpp>
+#include <string>
+
+namespace sluice::detail {
+
+struct task_label {
+  task_kind kind = task_kind::task;
+  source_site site;
+  std::string symbol;
+};
+
+struct datum_label {
+  source_site site;
+  std::shared_ptr<const std::string> symbol;
+};
+
+inline task_label label_of(const task_request& request) { return {request.kind, request.site, request.symbol}; }
+
+/// `wait at main.cpp:12`
+std::string describe(const std::string& operation, source_site site);
+/// `parallel_for "scale" at main.cpp:12`
+std::string describe(const task_label& task);
+/// `"x" (made at main.cpp:9)`
+std::string describe(const datum_label& datum);
+/// The exception's message, without a final full stop.
+std::string describe(const std::exception_ptr& exception);
+/// `1.5 GiB (1610612736 bytes)`
+std::string describe_bytes(std::size_t bytes);
+
+}  // namespace sluice::detail

@@ -1,0 +1,89 @@
+#include "plan/binding.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <sluice/kernels/parameters.hpp>
+
+#include "plan/geometry.hpp"
+#include "support/utility.hpp"
+
+namespace sluice::detail {
+namespace {
+
+const instance& instance_of(const task& bound, const task_access& access) {
+  return access.data->instances[access.data->slot_in(bound.memory)];
+}
+
+template <class T>
+void put(std::byte*& position, const T& value) {
+  std::memcpy(position, static_cast<const void*>(&value), sizeof value);  // NOLINT(bugprone-sizeof-expression)
+  position += sizeof value;                                               // NOLINT(bugprone-sizeof-expression)
+}
+
+// Writes a kernel_parameters, of which it knows only the sizes.
+void pack(const task& bound, const generated_body& body, generated_launch& launch) {
+  const generated_kernel& kernel = *body.kernel;
+  const geometry chosen = geometry_for(body.range, kernel.partial_size > 0);
+  const std::size_t blocks = chosen.shape.grid.volume();
+  launch.kernel = &kernel;
+  launch.shape = chosen.shape;
+  launch.scratch_size = kernel.partial_size > 0 && blocks > 1 ? scratch_header_size + blocks * kernel.partial_size : 0;
+  launch.parameters.resize(kernel.parameters_size);
+
+  std::byte* words = launch.parameters.data();
+  std::byte* pointers = words + kernel.pointers_offset;
+  std::ranges::copy(body.closure, words + kernel.body_offset);
+  put(words, launch_header{nullptr, nullptr, chosen.items, static_cast<std::uint32_t>(chosen.shape.grid.z)});
+  for (std::size_t d = 0; d < body.range.rank; ++d) put(words, body.range.begin[d]);
+  for (std::size_t d = 0; d < body.range.rank; ++d) put(words, body.range.extents[d]);
+  for (const task_access& access : std::span(bound.accesses).first(kernel.typed_accesses)) {
+    const data_type& type = *access.data->type;
+    if (type.kind == data_kind::token) continue;
+    const instance& copy = instance_of(bound, access);
+    put(pointers, copy.storage->address);
+    for (std::size_t d = 0; d < type.rank; ++d) put(words, access.data->extents[d]);
+    for (std::size_t d = 1; d < type.rank; ++d) put(words, copy.strides[d]);
+  }
+}
+
+std::optional<datum_label> first_output(const task& bound) {
+  const auto* const found = std::ranges::find_if(bound.accesses, writes, &task_access::mode);
+  if (found == bound.accesses.end()) return std::nullopt;
+  return found->data->label;
+}
+
+}  // namespace
+
+view_list views_of(const task& bound) {
+  view_list views;
+  for (const task_access& access : bound.accesses) {
+    const instance& copy = instance_of(bound, access);
+    views.push_back({access.data->type, copy.storage->address, access.data->extents, copy.strides});
+  }
+  return views;
+}
+
+void bind_work(const task& bound, operation& into) {
+  into.label = bound.label;
+  into.gpu = bound.gpu;
+  std::visit(overloaded{
+                 [&](const std::shared_ptr<host_work>& work) {
+                   into.work.emplace<host_call>(host_call{work, views_of(bound), first_output(bound)});
+                 },
+                 [&](const generated_body& body) { pack(bound, body, into.work.emplace<generated_launch>()); },
+                 [&](const auto& already_bound) { into.work = already_bound; },
+             },
+             bound.body);
+}
+
+void set_guard(std::byte* parameters, const void* flag) {
+  std::byte* position = parameters + offsetof(launch_header, guard);
+  put(position, flag);
+}
+
+void set_scratch(std::byte* parameters, void* scratch) {
+  std::byte* position = parameters + offsetof(launch_header, scratch);
+  put(position, scratch);
+}
+
+}  // namespace sluice::detail

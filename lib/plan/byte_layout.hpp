@@ -1,0 +1,27 @@
+// Strided memory, described for copying.
+#pragma once
+
+#include <cstddef>
+#include <sluice/detail/data_description.hpp>
+
+namespace sluice::detail {
+
+/// Contiguous runs of bytes, repeated along up to four dimensions. Positions count the bytes in that order.
+struct byte_layout {
+  std::byte* address = nullptr;
+  std::size_t run = 0;
+  std::size_t counts[max_rank] = {1, 1, 1, 1};
+  std::size_t strides[max_rank] = {};
+
+  [[nodiscard]] bool is_contiguous() const { return counts[0] == 1; }
+};
+
+inline byte_layout contiguous_bytes(void* address, std::size_t size) {
+  return {static_cast<std::byte*>(address), size};
+}
+
+byte_layout layout_of(void* address, std::size_t element_size, const dimensions& extents, const dimensions& strides);
+
+dimensions packed_strides(const dimensions& extents);
+
+}  // namespace sluice::detail

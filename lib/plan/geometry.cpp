@@ -1,0 +1,58 @@
+#include "plan/geometry.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <sluice/kernels/parameters.hpp>
+
+namespace sluice::detail {
+namespace {
+
+using extent3 = std::array<std::size_t, 3>;
+
+constexpr std::size_t warp_size = 32;
+constexpr extent3 most_threads{128, max_block_threads, 64};
+constexpr extent3 most_blocks{std::size_t{1} << 30, 65535, 65535};
+/// Below this, a GPU has idle threads, and giving one several elements only delays the end.
+constexpr std::size_t elements_to_fill_a_gpu = std::size_t{1} << 18;
+/// The last block folds one partial result from each.
+constexpr std::size_t most_reducing_blocks = 4096;
+
+extent3 block_for(const extent3& extents, std::size_t elements) {
+  const std::size_t threads = elements <= warp_size ? warp_size : max_block_threads;
+  extent3 block{};
+  std::size_t left = threads;
+  for (std::size_t d = 0; d < block.size(); ++d) {
+    block[d] = std::bit_ceil(std::clamp(extents[d], std::size_t{1}, std::min(left, most_threads[d])));
+    left /= block[d];
+  }
+  block[0] *= left;
+  return block;
+}
+
+// The largest count up to `limit` that leaves every block about the same number of turns.
+std::size_t balanced(std::size_t wanted, std::size_t limit) { return divide_up(wanted, divide_up(wanted, limit)); }
+
+}  // namespace
+
+geometry geometry_for(const index_range& range, bool reduces) {
+  const extent3 extents{range.extents[0], range.extents[1], range.extents[2] * range.extents[3]};
+  const std::size_t elements = extents[0] * extents[1] * extents[2];
+  if (elements == 0) return {{1, warp_size}};
+
+  const extent3 block = block_for(extents, elements);
+  const std::size_t marched = std::min(range.rank, block.size()) - 1;
+  const bool unrolls = elements > elements_to_fill_a_gpu && extents[marched] >= unrolled_items * block[marched];
+  const std::uint32_t items = unrolls ? unrolled_items : 1;
+
+  extent3 grid{};
+  std::size_t left = most_reducing_blocks;
+  for (std::size_t d = 0; d < grid.size(); ++d) {
+    const std::size_t wanted = divide_up(extents[d], block[d] * (d == marched ? items : 1));
+    grid[d] = balanced(wanted, reduces ? left : most_blocks[d]);
+    if (reduces) left /= grid[d];
+  }
+  return {{{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}}, items};
+}
+
+}  // namespace sluice::detail

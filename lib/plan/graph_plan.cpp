@@ -1,0 +1,218 @@
+#include "plan/graph_plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <sluice/kernels/parameters.hpp>
+
+#include "plan/binding.hpp"
+#include "plan/grouping.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// A pass of a WHILE node costs about as much as five small kernels, so short bodies are repeated within one.
+constexpr std::size_t most_unrolled_passes = 8;
+constexpr std::size_t most_unrolled_nodes = 64;
+/// The blocks of a guarded kernel start even when they have nothing to do.
+constexpr std::size_t most_guarded_blocks = 2048;
+constexpr std::size_t most_forwarded_edges = 4;
+
+constexpr std::array<std::size_t, 1> single_argument{0};
+
+bool waits_for_itself(node_kind kind) {
+  return kind == node_kind::generated || kind == node_kind::loop_start || kind == node_kind::loop_next;
+}
+
+bool holds_loop(const operation& step) { return std::holds_alternative<device_loop>(step.work); }
+
+// Later copies of a tested body look at the flag and do nothing once it is clear. That is sound only if nothing
+// but the one thread of a final condition changes it.
+bool can_be_guarded(const device_loop& loop) {
+  if (loop.body.empty() || loop.body.back().label.kind != task_kind::condition || loop.flag_size != 1) return false;
+  return std::ranges::all_of(loop.body, [&loop](const operation& step) {
+    const auto* const launch = std::get_if<generated_launch>(&step.work);
+    const bool writes_flag =
+        std::ranges::any_of(step.uses, [&loop](const block_use& use) { return use.target == loop.flag && use.writes; });
+    return launch != nullptr && launch->shape.grid.volume() <= most_guarded_blocks &&
+           writes_flag == (&step == &loop.body.back());
+  });
+}
+
+class lowering {
+ public:
+  explicit lowering(graph_plan& plan) : plan_(&plan) {}
+
+  /// Returns the nodes that whatever comes next must follow.
+  node_list add_sequence(const std::vector<group>& groups, const node_list& entry, const void* guard) {
+    if (groups.empty()) return entry;
+    std::vector<node_list> exits(groups.size());
+    node_list last;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      node_list after;
+      if (groups[i].predecessors.empty()) after = entry;
+      for (const std::uint32_t before : groups[i].predecessors) after.append(exits[before]);
+      after.sort_and_deduplicate();
+      exits[i] = add_group(groups[i], after, guard);
+      if (!groups[i].has_successor) last.append(exits[i]);
+    }
+    last.sort_and_deduplicate();
+    return joined(last);
+  }
+
+ private:
+  node_list add_group(const group& launched, const node_list& after, const void* guard) {
+    const operation& first = *launched.members[0];
+    if (std::holds_alternative<generated_launch>(first.work)) return add_generated(launched, after, guard);
+    if (const auto* const loop = std::get_if<device_loop>(&first.work)) return add_loop(*loop, after);
+    if (const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&first.work)) {
+      return add_fixed(**fixed, after);
+    }
+    return joined(after);
+  }
+
+  node_list add_generated(const group& batch, const node_list& after, const void* guard) {
+    const auto& first = std::get<generated_launch>(batch.members[0]->work);
+    const generated_kernel& kernel = *first.kernel;
+    const bool batched = batch.members.size() > 1;
+    graph_node& node = add_node(node_kind::generated, after);
+    node.function = {batched ? kernel.batch_function : kernel.function};
+    node.shape = first.shape;
+    node.shape.grid.z *= batch.members.size();
+    node.offsets = single_argument;
+    reserve_arguments(node, kernel.parameters_size * (batched ? kernel.batch_capacity : 1));
+
+    std::size_t position = node.arguments;
+    for (const operation* const member : batch.members) {
+      const auto& launch = std::get<generated_launch>(member->work);
+      std::ranges::copy(launch.parameters, &plan_->arguments[position]);
+      set_guard(&plan_->arguments[position], guard);
+      if (launch.scratch_size > 0) plan_->scratch_uses.push_back({position, reserve_scratch(launch.scratch_size)});
+      position += kernel.parameters_size;
+    }
+    return newest();
+  }
+
+  node_list add_fixed(const fixed_work& work, const node_list& after) {
+    if (work.graph) {
+      add_node(node_kind::child, after).child = work.graph.get();
+      return newest();
+    }
+    node_list last = after;
+    for (const kernel_launch& launch : work.kernels) {
+      graph_node& node = add_node(node_kind::kernel, last);
+      node.function = launch.function;
+      node.shape = launch.shape;
+      node.offsets = launch.offsets;
+      reserve_arguments(node, launch.arguments.size());
+      std::ranges::copy(launch.arguments, plan_->arguments.data() + node.arguments);
+      last = newest();
+    }
+    return joined(last);
+  }
+
+  node_list add_loop(const device_loop& loop, const node_list& after) {
+    const bool tested = loop.kind == loop_kind::pre_test || loop.kind == loop_kind::post_test;
+    const bool unrolls = tested ? can_be_guarded(loop) : std::ranges::none_of(loop.body, holds_loop);
+    const std::vector<group> body = group_operations(loop.body, tested && unrolls);
+    const std::size_t room = most_unrolled_nodes / std::max<std::size_t>(body.size(), 1);
+    const std::size_t copies = unrolls ? std::clamp<std::size_t>(room, 1, most_unrolled_passes) : 1;
+
+    if (tested) return add_while({loop.kind, 0, loop.flag->address, loop.flag_size, 0}, body, copies, after);
+
+    const std::uint64_t count = loop.kind == loop_kind::once ? 1 : loop.count;
+    const std::uint64_t passes = count / copies > 1 ? count / copies : 0;
+    node_list last = after;
+    if (passes > 0)
+      last = add_while({loop.kind, passes, nullptr, 0, reserve_scratch(sizeof passes)}, body, copies, last);
+    for (std::uint64_t done = passes * copies; done < count; ++done) last = add_sequence(body, last, nullptr);
+    return last;
+  }
+
+  node_list add_while(const planned_loop& loop, const std::vector<group>& body, std::size_t copies,
+                      const node_list& after) {
+    const auto index = static_cast<std::uint32_t>(plan_->loops.size());
+    plan_->loops.push_back(loop);
+    add_node(node_kind::loop_start, after).loop = index;
+    add_node(node_kind::loop, newest()).loop = index;
+    node_list whole = newest();
+
+    const std::uint32_t outer = std::exchange(scope_, index + 1);
+    node_list last;
+    for (std::size_t copy = 0; copy < copies; ++copy) last = add_sequence(body, last, copy > 0 ? loop.flag : nullptr);
+    add_node(node_kind::loop_next, last).loop = index;
+    scope_ = outer;
+    return whole;
+  }
+
+  graph_node& add_node(node_kind kind, const node_list& after) {
+    const bool early = waits_for_itself(kind) && after.size() == 1 && waits_for_itself(plan_->nodes[after[0]].kind);
+    graph_node& node = plan_->nodes.emplace_back();
+    node.kind = kind;
+    node.starts_early = early;
+    node.scope = scope_;
+    node.predecessors = after;
+    return node;
+  }
+
+  node_list joined(const node_list& nodes) {
+    if (nodes.size() <= most_forwarded_edges) return nodes;
+    add_node(node_kind::join, nodes);
+    return newest();
+  }
+
+  [[nodiscard]] node_list newest() const { return {static_cast<node_index>(plan_->nodes.size() - 1)}; }
+
+  void reserve_arguments(graph_node& node, std::size_t size) {
+    node.arguments = plan_->arguments.size();
+    node.arguments_size = size;
+    plan_->arguments.resize(node.arguments + size);
+  }
+
+  // Rounded, so that a small change of extents leaves the structure the same.
+  std::size_t reserve_scratch(std::size_t size) {
+    return std::exchange(plan_->scratch_size, plan_->scratch_size + std::bit_ceil(std::max(size, max_alignment)));
+  }
+
+  graph_plan* plan_;
+  std::uint32_t scope_ = 0;
+};
+
+}  // namespace
+
+void graph_plan::clear() {
+  nodes.clear();
+  loops.clear();
+  arguments.clear();
+  scratch_uses.clear();
+  scratch_size = 0;
+}
+
+void graph_plan::append_structure(std::vector<std::uint64_t>& key) const {
+  key.insert(key.end(), {nodes.size(), scratch_size, scratch_uses.size()});
+  for (const scratch_use& use : scratch_uses) key.push_back(use.offset);
+  for (const planned_loop& loop : loops) key.push_back(loop.counter);
+  for (const graph_node& node : nodes) {
+    key.insert(key.end(), {index_of_id(node.kind), node.scope, reinterpret_cast<std::uintptr_t>(node.function.address),
+                           node.arguments_size, node.predecessors.size()});
+    key.insert(key.end(), node.predecessors.begin(), node.predecessors.end());
+    if (node.child != nullptr) {
+      key.push_back(node.child->structure.size());
+      key.insert(key.end(), node.child->structure.begin(), node.child->structure.end());
+    }
+  }
+}
+
+bool fits_in_graph(const operation& candidate) {
+  if (const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&candidate.work)) {
+    return (*fixed)->embeddable();
+  }
+  return std::holds_alternative<generated_launch>(candidate.work) || holds_loop(candidate);
+}
+
+void lower_to_graph(std::span<const operation> operations, graph_plan& into) {
+  into.clear();
+  lowering(into).add_sequence(group_operations(operations, false), {}, nullptr);
+}
+
+}  // namespace sluice::detail

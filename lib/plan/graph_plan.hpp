@@ -1,0 +1,78 @@
+// GPU operations, lowered to the nodes of one CUDA graph. Plain data, so it is tested without a GPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "plan/operation.hpp"
+
+namespace sluice::detail {
+
+/// A position in graph_plan::nodes.
+using node_index = std::uint32_t;
+using node_list = small_vector<node_index, 4>;
+
+enum class node_kind : std::uint8_t {
+  generated,   ///< A generated kernel, or a batch of them.
+  kernel,      ///< A user's kernel.
+  child,       ///< A captured graph.
+  join,        ///< Nothing; it saves edges.
+  loop_start,  ///< Decides on a loop's first pass.
+  loop,        ///< A WHILE node.
+  loop_next,   ///< The end of a loop's body: decides on the next pass.
+};
+
+struct graph_node {
+  node_kind kind = node_kind::join;
+  /// It may start before its one predecessor ends, because it waits for that itself.
+  bool starts_early = false;
+  /// The graph that holds it: 0 is the outermost, and n the body of loop n - 1.
+  std::uint32_t scope = 0;
+  std::uint32_t loop = 0;  ///< For the three loop kinds: a position in graph_plan::loops.
+  node_list predecessors;
+
+  kernel_function function;
+  launch_shape shape;
+  std::size_t arguments = 0;  ///< Where they start in graph_plan::arguments.
+  std::size_t arguments_size = 0;
+  std::span<const std::size_t> offsets;
+
+  const captured_graph* child = nullptr;
+};
+
+struct planned_loop {
+  loop_kind kind;
+  std::uint64_t passes;
+  const void* flag;
+  std::size_t flag_size;
+  std::size_t counter;  ///< Where in the scratch a counted loop keeps the passes left.
+};
+
+/// A generated kernel's parameters that need the address of their scratch.
+struct scratch_use {
+  std::size_t parameters;
+  std::size_t offset;
+};
+
+/// Refers to the operations that it was made from.
+struct graph_plan {
+  std::vector<graph_node> nodes;  ///< Each after its predecessors, and after the loop that holds it.
+  std::vector<planned_loop> loops;
+  std::vector<std::byte> arguments;
+  std::vector<scratch_use> scratch_uses;
+  std::size_t scratch_size = 0;
+
+  void clear();
+  /// Appends all that an instantiated graph cannot change: kinds, functions, edges and the scratch's layout.
+  void append_structure(std::vector<std::uint64_t>& key) const;
+};
+
+/// Whether lower_to_graph takes the operation.
+bool fits_in_graph(const operation& candidate);
+
+/// The operations are numbered from 1 among themselves. `into` is cleared first, and keeps its capacity.
+void lower_to_graph(std::span<const operation> operations, graph_plan& into);
+
+}  // namespace sluice::detail

@@ -1,0 +1,109 @@
+// What the planner hands to an executor: operations as plain data, which name their predecessors.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <sluice/detail/runtime_api.hpp>
+#include <variant>
+#include <vector>
+
+#include "graph/task.hpp"
+#include "plan/byte_layout.hpp"
+
+namespace sluice::detail {
+
+using view_list = small_vector<view, 4>;
+
+struct block_use {
+  block* target;
+  bool reads;
+  bool writes;
+  bool only_orders = false;
+};
+
+/// A use that follows all earlier ones and precedes all later ones, but through which no failure passes.
+inline block_use turn_at(block& target) {
+  return {.target = &target, .reads = false, .writes = true, .only_orders = true};
+}
+
+/// Does nothing, after its predecessors.
+struct barrier {};
+
+struct host_call {
+  std::shared_ptr<host_work> work;
+  view_list views;
+  std::optional<datum_label> output;  ///< For the message if it fails.
+};
+
+struct generated_launch {
+  const generated_kernel* kernel;
+  launch_shape shape;
+  small_vector<std::byte, 192> parameters;  ///< Whoever launches it fills in the header's scratch and guard.
+  std::size_t scratch_size;
+};
+
+struct transfer {
+  struct endpoint {
+    byte_layout layout;
+    memory_id memory;
+    bool pinned;
+  };
+
+  endpoint from;
+  endpoint to;
+  std::size_t bytes;
+  bool urgent;  ///< A caller of wait() is idle until it arrives.
+};
+
+struct operation;
+
+struct device_loop {
+  loop_kind kind;
+  std::uint64_t count;
+  const block* flag;
+  std::size_t flag_size;
+  /// These are numbered from 1 among themselves.
+  std::vector<operation> body;
+};
+
+/// Returns a block to the system.
+struct release {
+  std::unique_ptr<block> storage;
+};
+
+/// Marks the blocks that it writes as unusable.
+struct spoil {
+  std::shared_ptr<failure> cause;
+};
+
+struct operation {
+  op_id id = op_id::none;
+  op_list predecessors;          ///< Ascending.
+  std::optional<device_id> gpu;  ///< Where it is enqueued. Without one, it runs on a host thread.
+  small_vector<block_use, 6> uses;
+  task_label label;
+  std::variant<barrier, host_call, generated_launch, std::shared_ptr<const fixed_work>, live_body, transfer,
+               device_loop, release, spoil>
+      work;
+};
+
+/// The planner's only contact with the world.
+class plan_sink {
+ public:
+  plan_sink() = default;
+  plan_sink(const plan_sink&) = delete;
+  plan_sink& operator=(const plan_sink&) = delete;
+  virtual ~plan_sink() = default;
+
+  /// Null if there is not enough.
+  virtual void* allocate(memory_id memory, std::size_t bytes) = 0;
+  /// May take the operation's content.
+  virtual void submit(operation& next) = 0;
+  /// The same, but returns only when it has run. Gives the failure that kept it from doing so, if any.
+  virtual std::shared_ptr<failure> await(operation& next) = 0;
+  /// Operations below this one no longer touch their blocks' records, and to follow any is to follow them all.
+  [[nodiscard]] virtual op_id horizon() const = 0;
+};
+
+}  // namespace sluice::detail

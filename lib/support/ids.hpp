@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace sluice::detail {
+
+/// Operations are numbered in the order in which they are planned, from 1.
+enum class op_id : std::uint64_t { none = 0 };
+
+/// A device as tasks name it. Several virtual ones may share a GPU.
+enum class device_id : std::uint8_t {};
+
+/// An address space. The devices' memories follow the host's.
+enum class memory_id : std::uint8_t { host = 0 };
+
+template <class Id>
+  requires std::is_enum_v<Id>
+constexpr std::size_t index_of_id(Id id) {
+  return static_cast<std::size_t>(id);
+}
+
+constexpr op_id successor(op_id id) { return op_id{index_of_id(id) + 1}; }
+
+}  // namespace sluice::detail
