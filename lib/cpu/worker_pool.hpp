@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <sluice/detail/function_ref.hpp>
+#include <vector>
+
+#include "support/utility.hpp"
+#include "support/waiting.hpp"
+
+namespace sluice::detail {
+
+/// Identifies one wait. Jobs that carry it are those that the wait needs.
+enum class wait_id : std::uint64_t { none = 0 };
+
+class job : immovable {
+ public:
+  virtual ~job() = default;
+
+  /// May return a job that has just become ready, for the same thread to run next; if `only` is not none, one
+  /// that this wait needs.
+  virtual job* run(wait_id only) noexcept = 0;
+
+  wait_id needed_by = wait_id::none;  ///< Touched only by the thread that waits.
+};
+
+/// Runs ready jobs on oneTBB's threads.
+///
+/// A thread that waits helps, but only with what it waits for: any other job might take long, or block until that
+/// thread goes on. oneTBB's own waits cannot make this distinction, so the queue is kept here.
+class worker_pool : public std::enable_shared_from_this<worker_pool>, immovable {
+ public:
+  /// With 0, as many workers as oneTBB would use.
+  explicit worker_pool(int workers);
+  ~worker_pool();
+
+  [[nodiscard]] std::size_t workers() const { return workers_; }
+
+  void push(job& ready);
+  /// Calls `run_piece`, which must not throw, for each of `[0, pieces)`, on this thread and on idle ones.
+  void share(const job* owner, std::size_t pieces, function_ref<void(std::size_t)> run_piece);
+  /// One thread at a time may wait.
+  void help_until(wait_id wait, function_ref<bool()> done);
+  /// Tells a waiting thread that a job has finished outside the pool.
+  void notify_waiter();
+
+ private:
+  struct shared_loop;
+  struct arena;
+
+  bool work_once(wait_id only);
+  void work_until_idle();
+  void announce(std::unique_lock<spin_lock>& lock, std::size_t takers);
+
+  std::shared_ptr<arena> arena_;
+  std::size_t workers_;
+
+  spin_lock lock_;
+  std::deque<job*> ready_;
+  std::vector<shared_loop*> loops_;
+  std::size_t started_ = 0;  ///< Workers enqueued on oneTBB that have not left.
+  std::size_t busy_ = 0;
+  /// Counts additions, so that idle threads can watch for work without taking the lock.
+  alignas(64) std::atomic<std::uint64_t> version_{0};
+
+  alignas(64) std::atomic<bool> waiter_asleep_{false};
+  std::mutex sleep_mutex_;
+  std::condition_variable wake_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,90 @@
+// What the runtime needs of a GPU. lib/cuda/ implements it, and nothing else calls CUDA.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <sluice/statistics.hpp>
+#include <span>
+#include <string>
+
+#include "plan/machine.hpp"
+#include "plan/operation.hpp"
+#include "support/utility.hpp"
+
+namespace sluice::detail {
+
+/// Names GPU work that has been enqueued. Work of one lane runs in order.
+struct ticket {
+  std::uint64_t sequence = 0;  ///< Within its lane, from 1.
+  std::uint32_t lane = 0;
+  std::uint32_t position = 0;  ///< Among the operations gathered into one graph.
+
+  explicit operator bool() const { return sequence != 0; }
+};
+
+using ticket_list = small_vector<ticket, 6>;
+using ticket_span = std::span<const ticket>;
+
+/// Takes GPU operations whose CPU predecessors have finished. Any thread may call it.
+/// After a fault that no single task can be blamed for, every call that may throw does.
+class device_queue : immovable {
+ public:
+  virtual ~device_queue() = default;
+
+  /// May take the operation's work. With `may_gather`, it may be kept until something needs it.
+  virtual ticket enqueue(operation& next, ticket_span after, bool may_gather) = 0;
+  /// Copies to the host, and returns when the bytes are there.
+  virtual void download(const transfer& copy, ticket_span after) = 0;
+  virtual void synchronize(ticket_span tickets) = 0;
+
+  /// Launches the work if it is still gathered.
+  virtual void start(ticket_span tickets) noexcept = 0;
+  /// The same, and lets poll() see it finish.
+  virtual void watch(ticket_span tickets) noexcept = 0;
+  virtual void poll() noexcept = 0;
+  /// As far as is known without asking the GPU. True after a fault.
+  [[nodiscard]] virtual bool has_finished(ticket work) const noexcept = 0;
+
+  /// Starts all work, and gives a stream that follows it.
+  virtual cudaStream_t fence() = 0;
+  /// Waits for all work.
+  virtual void finish() = 0;
+  virtual void add_to(statistics& totals) = 0;
+};
+
+struct memory_location {
+  std::optional<device_id> device;  ///< None for host memory.
+  bool pinned = false;
+};
+
+class accelerator : immovable {
+ public:
+  virtual ~accelerator() = default;
+
+  [[nodiscard]] virtual machine description() const = 0;
+  [[nodiscard]] virtual bool runs_loops() const = 0;
+  [[nodiscard]] virtual device_id current_device() const = 0;
+  virtual device_queue& queue() = 0;
+
+  /// Null if there is no room. The memory is usable at once, from any lane.
+  virtual void* allocate(device_id device, std::size_t bytes) = 0;
+  /// Nothing may be using it.
+  virtual void deallocate(device_id device, void* address) noexcept = 0;
+  /// Where a user's array lies. For device memory, waits for the user's work on the default stream.
+  virtual memory_location admit(const void* address) = 0;
+
+  /// Calls `body` with a stream, and returns what it enqueued without running it.
+  virtual std::shared_ptr<const fixed_work> capture(device_id device, function_ref<void(cudaStream_t)> body) = 0;
+  /// Throws if the launch cannot succeed; in a graph, CUDA would say so only when no task can be named.
+  virtual void check_launch(device_id device, const kernel_launch& launch) = 0;
+};
+
+/// Empty if a GPU can be used.
+const std::string& why_no_gpu();
+/// With `gathers`, operations are collected into graphs. There must be a GPU.
+std::unique_ptr<accelerator> make_accelerator(int virtual_devices, bool gathers);
+/// Whether only a GPU can reach the address.
+bool is_device_memory(const void* address);
+
+}  // namespace sluice::detail

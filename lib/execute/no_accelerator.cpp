@@ -1,0 +1,21 @@
+// Takes the place of lib/cuda/ in a build without CUDA.
+#include <sluice/error.hpp>
+
+#include "execute/accelerator.hpp"
+
+namespace sluice::detail {
+
+const std::string& why_no_gpu() {
+  struct reason {
+    std::string text = "Sluice was built without CUDA";
+  };
+  return immortal<reason>().text;
+}
+
+std::unique_ptr<accelerator> make_accelerator(int /*virtual_devices*/, bool /*gathers*/) {
+  throw no_gpu_error(why_no_gpu());
+}
+
+bool is_device_memory(const void* /*address*/) { return false; }
+
+}  // namespace sluice::detail

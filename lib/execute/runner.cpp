@@ -1,0 +1,138 @@
+#include "execute/runner.hpp"
+
+#include <cstring>
+
+#include "cpu/host_copy.hpp"
+#include "cpu/host_memory.hpp"
+#include "cpu/split_loop.hpp"
+#include "execute/task_scope.hpp"
+
+namespace sluice::detail {
+namespace {
+
+constexpr std::size_t brief_copy_bytes = std::size_t{16} << 10;
+constexpr int stale_byte = 0xA5;
+
+std::string describe_failure(const operation& failed, bool from_body, const std::exception_ptr& cause) {
+  const std::string what = describe(cause);
+  if (const auto* const call = std::get_if<host_call>(&failed.work)) {
+    const std::string output = call->output ? ", which writes " + describe(*call->output) + "," : "";
+    return describe(failed.label) + output + (from_body ? " threw: " : " could not run: ") + what;
+  }
+  if (std::holds_alternative<device_loop>(failed.work)) {
+    return describe(failed.label.symbol, failed.label.site) + " could not be launched: " + what;
+  }
+  return failed.label.site.line == 0 ? what : describe(failed.label) + " could not be launched: " + what;
+}
+
+}  // namespace
+
+void* runner::allocate(memory_id memory, std::size_t bytes) {
+  if (memory == memory_id::host) return allocate_on_host(bytes);
+  if (gpu_ != nullptr) return gpu_->allocate(device_of(memory), bytes);
+  // On a virtual device, a missed copy must not pass by luck.
+  void* const address = allocate_on_host(bytes);
+  return address == nullptr ? nullptr : std::memset(address, stale_byte, bytes);
+}
+
+void runner::deallocate(const block& storage) {
+  if (storage.memory != memory_id::host && gpu_ != nullptr) {
+    gpu_->deallocate(device_of(storage.memory), storage.address);
+  } else {
+    free_on_host(storage.address);
+  }
+}
+
+bool runner::is_brief(const operation& next) {
+  return std::visit(overloaded{
+                        [](const host_call& call) { return detail::is_brief(*call.work); },
+                        [](const transfer& copy) { return copy.bytes <= brief_copy_bytes; },
+                        [](const auto& /*bookkeeping*/) { return true; },
+                    },
+                    next.work);
+}
+
+std::shared_ptr<failure> runner::run_on_host(operation& next, ticket_span after, const job* as) noexcept {
+  std::shared_ptr<failure> outcome = inherited_failure(next);
+  if (const auto* const spoiled = std::get_if<spoil>(&next.work)) outcome = spoiled->cause;
+  bool in_body = false;
+  try {
+    if (!outcome) {
+      perform(next, after, as, in_body);
+    } else if (gpu_ != nullptr) {
+      gpu_->queue().synchronize(after);  // Its successors rely on it for their order.
+    }
+  } catch (...) {
+    if (!outcome) outcome = log_current_exception(next, in_body);
+  }
+  settle_outputs(next, outcome);
+  if (const auto* const freed = std::get_if<release>(&next.work)) deallocate(*freed->storage);
+
+  // The body's captures go before anyone learns that it has finished. They may hold handles.
+  const task_scope scope(owner_, {});
+  next.work = barrier{};
+  return outcome;
+}
+
+void runner::perform(operation& next, ticket_span after, const job* as, bool& in_body) {
+  const auto* const copy = std::get_if<transfer>(&next.work);
+  if (gpu_ != nullptr) {
+    if (copy != nullptr && copy->from.memory != memory_id::host) return gpu_->queue().download(*copy, after);
+    gpu_->queue().synchronize(after);
+  }
+  if (copy != nullptr) {
+    (pool_ != nullptr ? copy_bytes_in_parallel : copy_bytes)({copy->to.layout}, {copy->from.layout}, copy->bytes);
+  } else if (const auto* const call = std::get_if<host_call>(&next.work)) {
+    in_body = true;
+    run_body(*call->work, call->views.data(), pool_, as, [&](function_ref<void()> body) {
+      const task_scope scope(owner_, call->views);
+      body();
+    });
+  }
+}
+
+ticket runner::enqueue_on_gpu(operation& next, ticket_span after, bool may_gather) noexcept {
+  std::shared_ptr<failure> outcome = inherited_failure(next);
+  const auto* const live = std::get_if<live_body>(&next.work);
+  if (!outcome) {
+    try {
+      const ticket issued = gpu_->queue().enqueue(next, after, may_gather);
+      // The caller hears of a live body's exception at once, and its data stays as it is.
+      if (live == nullptr || !*live->thrown) settle_outputs(next, nullptr);
+      return issued;
+    } catch (...) {
+      outcome = log_current_exception(next, false);
+    }
+  }
+  settle_outputs(next, outcome);
+  next.work = barrier{};  // Its successors rely on it for their order.
+  try {
+    return gpu_->queue().enqueue(next, after, false);
+  } catch (...) {
+    log_current_exception(next, false);
+    return {};
+  }
+}
+
+std::shared_ptr<failure> runner::inherited_failure(const operation& next) const {
+  if (failures_.is_clean()) return nullptr;
+  for (const block_use& use : next.uses) {
+    if (use.reads && use.target->failed) return use.target->failed;
+  }
+  return nullptr;
+}
+
+std::shared_ptr<failure> runner::log_current_exception(const operation& next, bool from_body) {
+  const std::exception_ptr cause = std::current_exception();
+  return failures_.add(next.id, describe_failure(next, from_body, cause), cause, from_body);
+}
+
+void runner::settle_outputs(const operation& next, const std::shared_ptr<failure>& outcome) {
+  if (failures_.is_clean()) return;
+  if (outcome) failures_.note_casualty(next.id, outcome);
+  for (const block_use& use : next.uses) {
+    if (use.writes && !use.only_orders) use.target->failed = outcome;
+  }
+}
+
+}  // namespace sluice::detail

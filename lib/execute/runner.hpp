@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "cpu/worker_pool.hpp"
+#include "execute/accelerator.hpp"
+#include "execute/failure.hpp"
+
+namespace sluice::detail {
+
+/// Carries out single operations whose turn has come, on any thread.
+///
+/// A failure is stored in the blocks that the operation would have written. An operation that would read such a
+/// block is skipped and passes the failure on, and one that overwrites it clears it.
+class runner {
+ public:
+  /// `gpu` is null on the CPU back ends, and `pool` on the serial one.
+  runner(const runtime* owner, accelerator* gpu, worker_pool* pool) : owner_(owner), gpu_(gpu), pool_(pool) {}
+
+  void* allocate(memory_id memory, std::size_t bytes);
+
+  /// Waits for `after` first. Returns the failure that stopped the operation, if any.
+  std::shared_ptr<failure> run_on_host(operation& next, ticket_span after, const job* as) noexcept;
+  ticket enqueue_on_gpu(operation& next, ticket_span after, bool may_gather) noexcept;
+
+  /// Whether running it costs less than handing it to another thread.
+  [[nodiscard]] static bool is_brief(const operation& next);
+
+  failure_log& failures() { return failures_; }
+
+ private:
+  void perform(operation& next, ticket_span after, const job* as, bool& in_body);
+  void deallocate(const block& storage);
+  [[nodiscard]] std::shared_ptr<failure> inherited_failure(const operation& next) const;
+  std::shared_ptr<failure> log_current_exception(const operation& next, bool from_body);
+  void settle_outputs(const operation& next, const std::shared_ptr<failure>& outcome);
+
+  const runtime* owner_;
+  accelerator* gpu_;
+  worker_pool* pool_;
+  failure_log failures_;
+};
+
+}  // namespace sluice::detail

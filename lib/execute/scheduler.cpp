@@ -1,0 +1,263 @@
+#include "execute/scheduler.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <ranges>
+#include <utility>
+
+namespace sluice::detail {
+namespace {
+
+/// Dependencies on operations further back than this are no longer told apart.
+constexpr std::size_t entries_kept = 4096;
+constexpr std::size_t entries_retired_at_once = 1024;
+constexpr std::size_t usual_backlog_limit = 4096;
+/// Stalled work may be waiting for the submitting thread, so that thread is never held up for longer than this.
+constexpr std::chrono::milliseconds longest_throttle{20};
+
+}  // namespace
+
+/// An operation that could not run when it was submitted.
+class scheduler::node final : public job {
+ public:
+  explicit node(scheduler& owner) : owner_(&owner) {}
+
+  job* run(wait_id only) noexcept override {
+    owner_->runner_.run_on_host(op, after, this);
+    return owner_->finish(*this, only);
+  }
+
+  void also_wait_for(ticket work) {
+    if (!work) return;
+    const std::lock_guard guard(lock);
+    after.push_back(work);
+  }
+
+  operation op;
+  ticket_list after;
+  ticket issued;
+  bool watched = false;
+  std::atomic<std::size_t> blockers{0};
+
+  spin_lock lock;
+  node_list successors;
+  bool closed = false;  ///< It takes no more successors.
+  /// Once this is set, the node may be reused, and the scheduler destroyed.
+  std::atomic<bool> finished{false};
+
+ private:
+  scheduler* owner_;
+};
+
+scheduler::scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool)
+    : queue_(gpu != nullptr ? &gpu->queue() : nullptr),
+      pool_(std::move(pool)),
+      runner_(owner, gpu, pool_.get()),
+      backlog_limit_(usual_backlog_limit) {
+  if (queue_ != nullptr) {
+    device_thread_.emplace(*queue_,
+                           [this](job& waiting) { return advance_on_device_thread(static_cast<node&>(waiting)); });
+  }
+}
+
+scheduler::~scheduler() = default;
+
+void scheduler::submit(operation& next) {
+  if (std::holds_alternative<host_call>(next.work)) ++cpu_tasks_;
+  node_list unfinished;
+  ticket_list after;
+  find_predecessors(next, unfinished, after);
+  if (unfinished.empty() && next.gpu) {
+    append({nullptr, runner_.enqueue_on_gpu(next, after, true)});
+  } else if (!pool_ || (unfinished.empty() && after.empty() && runner::is_brief(next))) {
+    runner_.run_on_host(next, after, nullptr);
+    append({});
+  } else {
+    defer(next, unfinished, after);
+  }
+}
+
+std::shared_ptr<failure> scheduler::await(operation& next) {
+  node_list unfinished;
+  ticket_list after;
+  find_predecessors(next, unfinished, after);
+  wait_for(unfinished);
+  for (const node* const before : unfinished) {
+    if (before->issued) after.push_back(before->issued);
+  }
+  std::shared_ptr<failure> outcome;
+  ticket issued;
+  if (next.gpu) {
+    issued = runner_.enqueue_on_gpu(next, after, false);
+  } else {
+    outcome = runner_.run_on_host(next, after, nullptr);
+  }
+  append({nullptr, issued});
+  return outcome;
+}
+
+void scheduler::finish_host_work(op_id first) {
+  node_list unfinished;
+  const std::size_t start = first > horizon_ ? index_of_id(first) - index_of_id(horizon_) : 0;
+  for (std::size_t i = std::max(start, settled_); i < entries_.size(); ++i) {
+    if (entries_[i].pending != nullptr) unfinished.push_back(entries_[i].pending);
+  }
+  wait_for(unfinished);
+}
+
+// The tickets come newest first.
+void scheduler::find_predecessors(const operation& next, node_list& unfinished, ticket_list& after) const {
+  const auto follow = [&](ticket work) {
+    if (work && (next.gpu || !queue_->has_finished(work))) after.push_back(work);
+  };
+  for (std::size_t i = next.predecessors.size(); i-- > 0;) {
+    const op_id id = next.predecessors[i];
+    if (id < horizon_) {
+      std::ranges::for_each(below_horizon_, follow);
+      break;
+    }
+    const entry& before = entries_[index_of_id(id) - index_of_id(horizon_)];
+    if (before.pending == nullptr) {
+      follow(before.issued);
+    } else if (before.pending->finished.load(std::memory_order_acquire)) {
+      follow(before.pending->issued);
+    } else {
+      unfinished.push_back(before.pending);
+    }
+  }
+}
+
+void scheduler::defer(operation& next, const node_list& unfinished, const ticket_list& after) {
+  if (!next.gpu && !after.empty()) queue_->watch(after);
+  if (free_nodes_.empty()) free_nodes_.push_back(nodes_.emplace_back(std::make_unique<node>(*this)).get());
+  node& added = *free_nodes_.back();
+  free_nodes_.pop_back();
+  added.op = std::move(next);
+  added.after = after;
+  added.issued = {};
+  added.watched = false;
+  added.successors.clear();
+  added.closed = false;
+  added.finished.store(false, std::memory_order_relaxed);
+  // One more than there can be, so that it cannot start before all are counted.
+  added.blockers.store(unfinished.size() + 1, std::memory_order_relaxed);
+
+  std::size_t not_blocking = 1;
+  for (node* const before : unfinished) {
+    const std::lock_guard guard(before->lock);
+    if (before->closed) {
+      added.also_wait_for(before->issued);
+      ++not_blocking;
+    } else {
+      before->successors.push_back(&added);
+    }
+  }
+  if (added.blockers.fetch_sub(not_blocking, std::memory_order_acq_rel) == not_blocking) make_ready(added);
+  append({&added, {}});
+  if (nodes_.size() - free_nodes_.size() > backlog_limit_) limit_backlog();
+}
+
+void scheduler::wait_for(const node_list& roots) {
+  if (roots.empty()) return;
+  last_wait_ = wait_id{index_of_id(last_wait_) + 1};
+  std::vector<node*> unvisited(roots.begin(), roots.end());
+  while (!unvisited.empty()) {
+    node* const needed = unvisited.back();
+    unvisited.pop_back();
+    if (std::exchange(needed->needed_by, last_wait_) == last_wait_ || needed->finished) continue;
+    for (const op_id id : needed->op.predecessors) {
+      node* const before = id < horizon_ ? nullptr : entries_[index_of_id(id) - index_of_id(horizon_)].pending;
+      if (before != nullptr) unvisited.push_back(before);
+    }
+  }
+
+  std::size_t done = 0;
+  pool_->help_until(last_wait_, [&] {
+    while (done < roots.size() && roots[done]->finished) ++done;
+    return done == roots.size();
+  });
+}
+
+void scheduler::make_ready(node& unblocked) {
+  if (unblocked.op.gpu || !unblocked.after.empty()) {
+    device_thread_->add(unblocked);
+  } else {
+    pool_->push(unblocked);
+  }
+}
+
+bool scheduler::advance_on_device_thread(node& waiting) {
+  if (waiting.op.gpu) {
+    waiting.issued = runner_.enqueue_on_gpu(waiting.op, waiting.after, false);
+    waiting.op.work = barrier{};
+    finish(waiting, std::nullopt);
+    pool_->notify_waiter();
+    return true;
+  }
+  if (!std::exchange(waiting.watched, true)) queue_->watch(waiting.after);
+  if (!std::ranges::all_of(waiting.after, [this](ticket work) { return queue_->has_finished(work); })) return false;
+  pool_->push(waiting);
+  return true;
+}
+
+// A thread that may continue keeps one successor for itself, which spares a chain the queue.
+scheduler::node* scheduler::finish(node& done, std::optional<wait_id> continues_for) {
+  {
+    const std::lock_guard guard(done.lock);
+    done.closed = true;
+  }
+  node* kept = nullptr;
+  for (node* const next : done.successors) {
+    next->also_wait_for(done.issued);
+    if (next->blockers.fetch_sub(1, std::memory_order_acq_rel) != 1) continue;
+    const bool may_keep = continues_for && (continues_for == wait_id::none || continues_for == next->needed_by);
+    if (kept == nullptr && may_keep && !next->op.gpu && next->after.empty()) {
+      kept = next;
+    } else {
+      make_ready(*next);
+    }
+  }
+  done.finished = true;
+  return kept;
+}
+
+void scheduler::append(entry added) {
+  entries_.push_back(added);
+  reclaim_nodes();
+  if (settled_ >= entries_kept + entries_retired_at_once) advance_horizon();
+}
+
+void scheduler::reclaim_nodes() {
+  for (; settled_ < entries_.size(); ++settled_) {
+    entry& oldest = entries_[settled_];
+    if (oldest.pending == nullptr) continue;
+    if (!oldest.pending->finished.load(std::memory_order_acquire)) return;
+    oldest.issued = oldest.pending->issued;
+    free_nodes_.push_back(std::exchange(oldest.pending, nullptr));
+  }
+}
+
+// Keeps memory bounded when a program submits faster than its tasks run.
+void scheduler::limit_backlog() {
+  const auto deadline = std::chrono::steady_clock::now() + longest_throttle;
+  const auto backlog = [this] { return nodes_.size() - free_nodes_.size(); };
+  const std::size_t target = backlog() - usual_backlog_limit / 2;
+  for (backoff wait; backlog() > target && std::chrono::steady_clock::now() < deadline; wait.pause()) reclaim_nodes();
+  backlog_limit_ = backlog() + usual_backlog_limit / 2;
+}
+
+void scheduler::advance_horizon() {
+  while (settled_ > entries_kept) {
+    if (const ticket work = entries_.front().issued) {
+      if (work.lane >= below_horizon_.size()) below_horizon_.resize(work.lane + std::size_t{1});
+      if (work.sequence > below_horizon_[work.lane].sequence) below_horizon_[work.lane] = work;
+    }
+    entries_.pop_front();
+    --settled_;
+    horizon_ = successor(horizon_);
+  }
+  // A ticket can stand for those before it only once they have been launched.
+  if (queue_ != nullptr) queue_->start(below_horizon_);
+}
+
+}  // namespace sluice::detail

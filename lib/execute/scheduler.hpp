@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <sluice/statistics.hpp>
+#include <vector>
+
+#include "cpu/worker_pool.hpp"
+#include "execute/device_thread.hpp"
+#include "execute/runner.hpp"
+
+namespace sluice::detail {
+
+/// Decides when each operation runs, for all back ends. It takes one caller at a time.
+///
+/// A CPU operation runs when its predecessors have finished. A GPU operation is enqueued when its CPU predecessors
+/// have finished and its GPU predecessors have been enqueued; until then it is held on the host.
+class scheduler final : public plan_sink {
+ public:
+  /// Without a pool, every operation runs as it is submitted. `gpu` may be null.
+  scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool);
+  ~scheduler() override;
+
+  void* allocate(memory_id memory, std::size_t bytes) override { return runner_.allocate(memory, bytes); }
+  void submit(operation& next) override;
+  std::shared_ptr<failure> await(operation& next) override;
+  [[nodiscard]] op_id horizon() const override { return horizon_; }
+
+  /// Waits until every operation from `first` on has run, or is on the GPU.
+  void finish_host_work(op_id first);
+
+  failure_log& failures() { return runner_.failures(); }
+  void add_to(statistics& totals) const { totals.launches += cpu_tasks_; }
+
+ private:
+  class node;
+  using node_list = small_vector<node*, 6>;
+
+  /// An operation above the horizon: unfinished, or else what its successors must wait for on the GPU.
+  struct entry {
+    node* pending;
+    ticket issued;
+  };
+
+  void find_predecessors(const operation& next, node_list& unfinished, ticket_list& after) const;
+  void defer(operation& next, const node_list& unfinished, const ticket_list& after);
+  void wait_for(const node_list& roots);
+  void make_ready(node& unblocked);
+  bool advance_on_device_thread(node& waiting);
+  node* finish(node& done, std::optional<wait_id> continues_for);
+  void append(entry added);
+  void reclaim_nodes();
+  void limit_backlog();
+  void advance_horizon();
+
+  device_queue* queue_;
+  std::shared_ptr<worker_pool> pool_;
+  runner runner_;
+
+  std::deque<entry> entries_;
+  op_id horizon_ = successor(op_id::none);  ///< The operation of the first entry.
+  std::size_t settled_ = 0;                 ///< No entry before this one has a node.
+  std::vector<ticket> below_horizon_;       ///< The last ticket of each lane.
+  std::vector<std::unique_ptr<node>> nodes_;
+  std::vector<node*> free_nodes_;
+  std::size_t backlog_limit_;
+  wait_id last_wait_ = wait_id::none;
+  std::uint64_t cpu_tasks_ = 0;
+  std::optional<device_thread> device_thread_;
+};
+
+}  // namespace sluice::detail

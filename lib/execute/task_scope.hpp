@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sluice/detail/data_description.hpp>
+#include <span>
+
+#include "support/utility.hpp"
+
+namespace sluice::detail {
+
+class runtime;
+
+/// Marks this thread as running a user's body, which may ask for its views but must not call into its context.
+class task_scope : immovable {
+ public:
+  task_scope(const runtime* owner, std::span<const view> views) : owner_(owner), views_(views), outer_(innermost) {
+    innermost = this;
+  }
+  ~task_scope() { innermost = outer_; }
+
+  /// Null outside any body.
+  static const task_scope* current() { return innermost; }
+
+  static bool is_inside(const runtime* owner) {
+    const task_scope* scope = innermost;
+    while (scope != nullptr && scope->owner_ != owner) scope = scope->outer_;
+    return scope != nullptr;
+  }
+
+  [[nodiscard]] std::span<const view> views() const { return views_; }
+
+ private:
+  static inline thread_local const task_scope* innermost = nullptr;
+
+  const runtime* owner_;
+  std::span<const view> views_;
+  const task_scope* outer_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,106 @@
+// The functions that the public headers declare.
+#include <cstdio>
+#include <sluice/context.hpp>
+#include <sluice/error.hpp>
+#include <utility>
+
+#include "execute/task_scope.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice {
+
+context::context(const options& chosen)
+    : runtime_(std::make_shared<detail::runtime>(detail::read_settings(chosen))),
+      finalizer_(nullptr, [owner = runtime_](void* /*unused*/) { owner->finalize_quietly(); }) {}
+
+cudaStream_t context::fence(site_type site) const { return runtime_->fence(site); }
+void context::finalize(site_type site) const { runtime_->finalize(site); }
+backend context::backend() const { return runtime_->backend(); }
+bool context::uses_gpu() const { return runtime_->hardware().gpus; }
+int context::device_count() const { return runtime_->hardware().devices; }
+statistics context::statistics() const { return runtime_->totals(); }
+
+namespace detail {
+
+datum_ref create_datum(runtime& owner, const data_description& description, source_site site) {
+  return owner.create_datum(description, site);
+}
+
+void wait_for(runtime& owner, const datum_ref& datum, void* destination, source_site site) {
+  owner.wait(datum, destination, site);
+}
+
+bool runs_on_gpu(const task_request& request, body_target target) {
+  return request.owner->runs_on_gpu(request, target);
+}
+
+void submit_host(const task_request& request, std::shared_ptr<host_work> work) {
+  request.owner->submit_host(request, std::move(work));
+}
+
+void submit_generated(const task_request& request, const generated_kernel& kernel, const index_range& range,
+                      const void* body) {
+  generated_body erased{&kernel, range, {}};
+  erased.closure.append({static_cast<const std::byte*>(body), kernel.body_size});
+  request.owner->submit_generated(request, std::move(erased));
+}
+
+void submit_stream(const task_request& request, stream_body body) { request.owner->submit_stream(request, body); }
+void submit_kernels(const task_request& request, kernels_body body) { request.owner->submit_kernels(request, body); }
+
+void reject(const task_request& request, const char* reason) {
+  throw usage_error(describe(label_of(request)) + ": " + reason);
+}
+
+const view& current_view(std::size_t index, const data_type& expected) {
+  const std::string call = "get(" + std::to_string(index) + "): ";
+  const task_scope* const scope = task_scope::current();
+  if (scope == nullptr) throw usage_error(call + "no task's body is running. Call it inside the body.");
+  if (index >= scope->views().size()) {
+    throw usage_error(call + "the task has " + std::to_string(scope->views().size()) +
+                      " dependencies, numbered from 0.");
+  }
+  const view& found = scope->views()[index];
+  if (found.type->kind != expected.kind || found.type->rank != expected.rank ||
+      *found.type->element != *expected.element) {
+    throw usage_error(call + "that dependency has another element type or rank. Ask for the type of its logical_data.");
+  }
+  return found;
+}
+
+recording_scope::recording_scope(std::shared_ptr<runtime> owner, const loop_header& header) : owner_(std::move(owner)) {
+  owner_->begin_loop(header);
+}
+
+recording_scope::~recording_scope() {
+  if (owner_) owner_->discard_loop();
+}
+
+void recording_scope::finish(const datum_ref& flag) { std::exchange(owner_, nullptr)->end_loop(flag, true); }
+
+void recording_scope::finish_without_throwing(const datum_ref& flag) noexcept {
+  try {
+    std::exchange(owner_, nullptr)->end_loop(flag, false);
+  } catch (const std::exception& uncollected) {
+    std::fprintf(stderr, "sluice: %s\n", uncollected.what());
+  }
+}
+
+std::uint64_t checked_count(long long count, source_site site) {
+  if (count >= 0) return static_cast<std::uint64_t>(count);
+  throw usage_error(describe("the loop", site) + ": its count is " + std::to_string(count) + ". Pass 0 or more.");
+}
+
+void check_swappable(const datum_ref& a, const datum_ref& b, source_site site) {
+  if (!a || !b) throw usage_error(describe("swap", site) + ": " + empty_handle_problem);
+  if (a->data()->extents == b->data()->extents) return;
+  throw usage_error(describe("swap", site) + ": " + describe(a->data()->label) + " and " + describe(b->data()->label) +
+                    " have different extents. Swap only data of one shape.");
+}
+
+void reject_negative_extent(long long value) {
+  throw usage_error("an extent or a stride is " + std::to_string(value) + ". Pass 0 or more.");
+}
+
+}  // namespace detail
+}  // namespace sluice

@@ -1,0 +1,181 @@
+// The life of a datum: making it, waiting for it, and dropping it.
+#include <algorithm>
+#include <sluice/error.hpp>
+#include <utility>
+
+#include "execute/task_scope.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+namespace {
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> serials{0};
+  return ++serials;
+}
+
+}  // namespace
+
+datum_owner::datum_owner(std::shared_ptr<runtime> owner, std::shared_ptr<datum> data)
+    : owner_(std::move(owner)), data_(std::move(data)), serial_(next_serial()), wraps_array_(data_->home) {}
+
+datum_ref runtime::create_datum(const data_description& description, source_site site) {
+  const call guard(*this, "logical_data", site);
+  if (description.array) {
+    reject_while_recording("logical_data", site, "Wrap the array before the loop, or make new data from a shape.");
+  }
+
+  // The last owner, a handle or a recording, lets go only during a call or after finalize.
+  const std::shared_ptr<datum> data(new datum, [this](datum* unused) {
+    const std::unique_ptr<datum> owned(unused);
+    if (data_.erase(unused) > 0) planner_.recycle(*unused);
+  });
+  data->label.site = site;
+  data->type = description.type;
+  data->extents = description.extents;
+  try {
+    data->bytes = checked_size(description);
+    transfer::endpoint home{};
+    if (description.array && data->has_content()) {
+      home = locate(*description.array, *data);
+      arrays_.add(*data, home.layout, description.array->writable);
+    }
+    planner_.adopt(*data, home, description.array ? description.array->strides : dimensions{});
+  } catch (...) {
+    rethrow_from(describe("logical_data", site));
+  }
+  data_.insert(data.get());
+  return std::make_shared<datum_owner>(shared_from_this(), data);
+}
+
+transfer::endpoint runtime::locate(const user_array& array, const datum& data) {
+  transfer::endpoint home{layout_of(array.address, data.type->element_size, data.extents, array.strides),
+                          memory_id::host, false};
+  const bool said_device = array.where.kind == place_kind::device || array.where.kind == place_kind::current_device;
+  if (said_device) home.memory = machine_.memory_of(device_at(array.where));
+  if (!gpu_) {
+    if (said_device && is_device_memory(array.address)) {
+      throw no_gpu_error("the array is in a GPU's memory, which the " + std::string(to_string(backend_)) +
+                         " back end cannot reach. Choose a GPU back end, or wrap host memory.");
+    }
+    return home;
+  }
+
+  const memory_location found = gpu_->admit(array.address);
+  home.pinned = found.pinned;
+  if (!found.device) {
+    // Sluice finds its own way to host and managed memory, whatever the caller said.
+    home.memory = memory_id::host;
+  } else if (array.where.kind == place_kind::host) {
+    throw usage_error("data_place::host() was given for an array in a GPU's memory. Leave the place out.");
+  } else if (!said_device || !machine_.peer_copies) {
+    home.memory = machine_.memory_of(*found.device);
+  }
+  return home;
+}
+
+void runtime::check_usable(const datum_ref& handle, bool needs_value) const {
+  if (!handle) throw usage_error(empty_handle_problem);
+  const datum& data = *handle->data();
+  if (&handle->owner() != this) {
+    throw usage_error(describe(data.label) + " belongs to another context. Use it only with the context that made it.");
+  }
+  if (!needs_value || data.valid.any()) return;
+  const bool recorded_write = std::ranges::any_of(open_loops_, [&data](const open_loop& loop) {
+    const recorded_use* const use = loop.body->use_of(data);
+    return use != nullptr && use->writes;
+  });
+  if (!recorded_write) {
+    throw usage_error(describe(data.label) +
+                      " is read, but has never been written. Use write() first, or make it with "
+                      "ctx.logical_data(shape, value).");
+  }
+}
+
+void runtime::wait(const datum_ref& handle, void* destination, source_site site) {
+  const call guard(*this, "wait", site);
+  if (!open_loops_.empty()) {
+    reject_while_recording(handle ? "wait for " + describe(handle->data()->label) : "wait", site,
+                           "Wait after the loop, test the value in a condition, or read it in a host_launch.");
+  }
+  std::shared_ptr<failure> outcome;
+  try {
+    check_usable(handle, true);
+    outcome = planner_.read(*handle->data(), destination);
+  } catch (...) {
+    rethrow_from(describe("wait", site));
+  }
+  if (outcome) {
+    outcome->report(describe("wait", site) + ": " + describe(handle->data()->label) + " has no value, because ",
+                    ". Data that does not depend on that is intact, and write() makes this datum usable again.");
+  }
+}
+
+void runtime::drop(std::shared_ptr<datum> data, bool wraps_array) noexcept {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  // Only a user's array is worth waiting for the lock: its owner may free it as soon as this returns.
+  if (task_scope::is_inside(this)) {
+    // The thread that holds the lock may be waiting for this task.
+  } else if (wraps_array) {
+    lock.lock();
+  } else {
+    static_cast<void>(lock.try_lock());
+  }
+
+  if (lock.owns_lock() && !in_call_) {
+    in_call_ = true;
+    forget(*data);
+    data.reset();
+    forget_dropped();
+    in_call_ = false;
+  } else {
+    const std::lock_guard guard(dropped_mutex_);
+    dropped_.push_back(std::move(data));
+    has_dropped_ = true;
+  }
+}
+
+void runtime::forget_dropped() noexcept {
+  while (has_dropped_.load(std::memory_order_acquire)) {
+    std::vector<std::shared_ptr<datum>> taken;
+    {
+      const std::lock_guard guard(dropped_mutex_);
+      taken.swap(dropped_);
+      has_dropped_ = false;
+    }
+    for (const std::shared_ptr<datum>& data : taken) forget(*data);
+  }
+}
+
+// Gives the user's array back. A loop that is being recorded goes on with a copy.
+void runtime::forget(datum& data) noexcept {
+  if (!data.home) return;
+  try {
+    bool recorded = false;
+    for (open_loop& loop : open_loops_) {
+      const recorded_use* const use = loop.body->use_of(data);
+      recorded |= use != nullptr;
+      const bool used_in_place = *data.home != data.spare_slot() && *data.home != data.slot_in(memory_id::host);
+      if (use != nullptr && use->address_fixed && used_in_place) {
+        loop.defect = std::make_exception_ptr(usage_error(
+            "the last handle to " + describe(data.label) +
+            " was dropped in the body, but recorded CUDA work holds the address of that device array. Keep a "
+            "handle until after the loop."));
+      }
+    }
+    detach(data, recorded);
+  } catch (...) {
+    const std::exception_ptr cause = std::current_exception();
+    scheduler_.failures().add(planner_.next_id(), "dropping " + describe(data.label) + " failed: " + describe(cause),
+                              cause, false);
+    for (open_loop& loop : open_loops_) loop.defect = cause;
+  }
+}
+
+void runtime::detach(datum& data, bool keeps_value) {
+  if (!data.home) return;
+  arrays_.remove(data, data.instances[*data.home].storage->address);
+  planner_.detach(data, keeps_value);
+}
+
+}  // namespace sluice::detail

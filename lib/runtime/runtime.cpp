@@ -1,0 +1,162 @@
+#include "runtime/runtime.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <sluice/error.hpp>
+#include <thread>
+
+#include "execute/task_scope.hpp"
+
+namespace sluice::detail {
+namespace {
+
+std::unique_ptr<accelerator> accelerator_for(const settings& chosen) {
+  if (!needs_gpu(chosen.backend)) return nullptr;
+  return make_accelerator(chosen.virtual_devices, chosen.backend == backend::graph);
+}
+
+machine machine_for(const settings& chosen, const accelerator* gpu, const worker_pool* pool) {
+  machine result{.devices = std::max(chosen.virtual_devices, 1),
+                 .separate_memories = chosen.virtual_devices > 0,
+                 .peer_copies = true};
+  if (gpu != nullptr) result = gpu->description();
+  result.host_threads = pool != nullptr ? pool->workers() + 1 : 1;
+  return result;
+}
+
+}  // namespace
+
+void rethrow_from(const std::string& origin) {
+  const auto message = [&origin](const error& original) { return origin + ": " + original.what(); };
+  try {
+    throw;
+  } catch (const usage_error& original) {
+    throw usage_error(message(original));
+  } catch (const no_gpu_error& original) {
+    throw no_gpu_error(message(original));
+  } catch (const out_of_memory& original) {
+    throw out_of_memory(message(original));
+  } catch (const capture_error& original) {
+    throw capture_error(message(original), original.status());
+  } catch (const cuda_error& original) {
+    throw cuda_error(message(original), original.status());
+  } catch (const task_error& original) {
+    throw task_error(message(original), original.cause());
+  }
+}
+
+runtime::call::call(runtime& owner, function_ref<std::string()> origin, tolerance when) : owner_(&owner) {
+  const auto reject_reentry = [&origin] {
+    throw usage_error(origin() +
+                      ": it was called from inside a task of the same context. Call it before or after the task.");
+  };
+  if (task_scope::is_inside(&owner)) reject_reentry();
+  lock_ = std::unique_lock(owner.mutex_);
+  if (owner.in_call_) reject_reentry();
+  if (owner.finalized_ && when == only_before_finalize) {
+    throw usage_error(origin() + ": the context has been finalized. Make a new one, or call finalize() later.");
+  }
+  owner.in_call_ = true;
+  owner.forget_dropped();
+}
+
+runtime::call::~call() {
+  owner_->forget_dropped();
+  owner_->in_call_ = false;
+}
+
+runtime::runtime(const settings& chosen)
+    : gpu_(accelerator_for(chosen)),
+      backend_(!gpu_ && chosen.backend == backend::automatic ? backend::cpu : chosen.backend),
+      pool_(backend_ == backend::serial ? nullptr : std::make_shared<worker_pool>(chosen.workers)),
+      machine_(machine_for(chosen, gpu_.get(), pool_.get())),
+      scheduler_(this, gpu_.get(), pool_),
+      planner_(machine_, scheduler_) {}
+
+runtime::~runtime() = default;
+
+device_id runtime::device_at(place where) const {
+  if (where.kind != place_kind::device) return gpu_ ? gpu_->current_device() : device_id{0};
+  if (where.ordinal < 0 || where.ordinal >= machine_.devices) {
+    throw usage_error("there is no device " + std::to_string(where.ordinal) + ": the context has " +
+                      std::to_string(machine_.devices) + ", numbered from 0. SLUICE_VIRTUAL_DEVICES gives it more.");
+  }
+  return static_cast<device_id>(where.ordinal);
+}
+
+void runtime::reject_while_recording(const std::string& operation, source_site site, const char* advice) const {
+  if (open_loops_.empty()) return;
+  const loop_header& loop = open_loops_.back().body->header();
+  throw usage_error(describe(operation, site) + ": it was called inside the body of " +
+                    describe(loop.operation, loop.site) + ", which is recorded once and runs later. " + advice);
+}
+
+cudaStream_t runtime::fence(source_site site) {
+  const call guard(*this, "fence", site);
+  reject_while_recording("fence", site, "Call it after the loop.");
+  scheduler_.finish_host_work(op_id::none);
+  try {
+    return gpu_ ? gpu_->queue().fence() : nullptr;
+  } catch (...) {
+    rethrow_from(describe("fence", site));
+  }
+}
+
+void runtime::finalize(source_site site) {
+  const call guard(*this, "finalize", site, call::even_if_finalized);
+  if (finalized_) return;
+  // Without a site, the last context is going, and an unfinished loop can never run.
+  if (site.line != 0) reject_while_recording("finalize", site, "Call it after the loop.");
+  shut_down();
+
+  const auto failures = scheduler_.failures().unreported();
+  if (failures.empty()) return;
+  const std::string others =
+      failures.size() > 1 ? " " + std::to_string(failures.size() - 1) + " more failed after it." : "";
+  failures.front()->report(describe("finalize", site) + ": ",
+                           ". What depends on it was skipped; all other results are in place." + others);
+}
+
+void runtime::shut_down() {
+  finalized_ = true;
+  scheduler_.finish_host_work(op_id::none);
+  const auto log_errors = [this](function_ref<void()> step) {
+    try {
+      step();
+    } catch (...) {
+      scheduler_.failures().add(planner_.next_id(), describe(std::current_exception()), std::current_exception(),
+                                false);
+    }
+  };
+  for (datum* const data : data_) log_errors([&] { detach(*data, false); });
+  scheduler_.finish_host_work(op_id::none);
+  if (gpu_) log_errors([this] { gpu_->queue().finish(); });
+  for (datum* const data : data_) planner_.recycle(*data);
+  data_.clear();
+  planner_.release_idle_memory();
+}
+
+void runtime::finalize_quietly() noexcept {
+  try {
+    if (task_scope::is_inside(this)) {
+      // A task held the last copy of the context, and cannot wait for itself.
+      std::thread([self = shared_from_this()] { self->finalize_quietly(); }).detach();
+    } else {
+      finalize({});
+    }
+  } catch (const std::exception& uncollected) {
+    std::fprintf(stderr, "sluice: a context ended without a call of finalize() to report this. %s\n",
+                 uncollected.what());
+  }
+}
+
+statistics runtime::totals() {
+  const call guard(*this, "statistics", {}, call::even_if_finalized);
+  statistics all = counted_;
+  planner_.add_to(all);
+  scheduler_.add_to(all);
+  if (gpu_) gpu_->queue().add_to(all);
+  return all;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,204 @@
+// Checks each kind of task, and passes it to the planner or to the loop being recorded.
+#include <algorithm>
+#include <sluice/error.hpp>
+#include <utility>
+
+#include "execute/task_scope.hpp"
+#include "plan/binding.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+namespace {
+
+bool names_a_device(place where) {
+  return where.kind == place_kind::device || where.kind == place_kind::current_device;
+}
+
+bool is_reduction(const access& checked) {
+  return checked.mode == access_mode::reduce || checked.mode == access_mode::reduce_into;
+}
+
+/// Runs `steps` as a call of the runtime, naming the task in whatever they throw.
+template <class Steps>
+void on_behalf_of(runtime& owner, const task_request& request, const Steps& steps) {
+  const runtime::call guard(owner, request);
+  try {
+    steps();
+  } catch (...) {
+    rethrow_from(describe(label_of(request)));
+  }
+}
+
+/// Calls a body that runs during submission.
+template <class Body>
+auto call_body(const runtime& owner, const view_list& views, const Body& body) {
+  const task_scope scope(&owner, views);
+  try {
+    return body();
+  } catch (...) {
+    throw task_error("its body threw: " + describe(std::current_exception()) + ".", std::current_exception());
+  }
+}
+
+kernel_launch launch_of(const cuda_kernel_desc& described) {
+  kernel_launch launch;
+  launch.function = {described.function};
+  launch.shape = {described.grid, described.block, described.shared_bytes};
+  launch.arguments.append(described.arguments);
+  launch.offsets.append(described.offsets);
+  return launch;
+}
+
+}  // namespace
+
+bool runtime::runs_on_gpu(const task_request& request, body_target target) const {
+  const bool on_host = request.where.kind == place_kind::host;
+  if (target != body_target::gpu) return gpu_ && target == body_target::both && !on_host;
+  if (on_host) {
+    reject(request,
+           "its body is a __device__ lambda, which cannot run at exec_place::host(). Remove __device__ or the place.");
+  }
+  if (!gpu_) {
+    throw no_gpu_error(describe(label_of(request)) +
+                       ": nvcc compiled its __device__ lambda for the GPU only, but the back end is " +
+                       std::string(to_string(backend_)) + (gpu_available() ? "" : " (" + why_no_gpu() + ")") +
+                       ". Build the program with a host compiler too, as sluice_add_executable does, or use a "
+                       "__host__ __device__ functor.");
+  }
+  return true;
+}
+
+void runtime::require_gpu(const task_request& request) const {
+  if (gpu_) return;
+  const char* const remedy = request.kind == task_kind::task
+                                 ? "For CPU work, leave the stream out of the body's parameters."
+                                 : "For work that runs anywhere, use parallel_for.";
+  throw no_gpu_error("it is CUDA work, but the back end is " + std::string(to_string(backend_)) +
+                     (gpu_available() ? ". Choose the stream or graph back end. " : " (" + why_no_gpu() + "). ") +
+                     remedy);
+}
+
+// None for the host. Without a GPU, the CPU stands in for the devices.
+std::optional<device_id> runtime::device_for(const task_request& request, bool on_gpu) const {
+  if (names_a_device(request.where)) {
+    if (request.kind == task_kind::host_launch) throw usage_error("it always runs on the host. Leave the place out.");
+    if (gpu_ && !on_gpu) {
+      throw usage_error("its place is a GPU, but its body is CPU code. Leave the place out, or " +
+                        std::string(request.kind == task_kind::task
+                                        ? "have the body take a cudaStream_t."
+                                        : "make the body a __device__ lambda and compile it with nvcc."));
+    }
+    return device_at(request.where);
+  }
+  if (request.where.kind == place_kind::host) return std::nullopt;
+  const bool is_kernel = request.kind == task_kind::parallel_for || request.kind == task_kind::condition;
+  if (gpu_ ? on_gpu : is_kernel) return device_at(request.where);
+  return std::nullopt;
+}
+
+void runtime::check_access(const task_request& request, const access& checked, memory_id memory) const {
+  check_usable(checked.datum, reads(checked.mode));
+  const datum& data = *checked.datum->data();
+  if (data.read_only && writes(checked.mode)) {
+    throw usage_error("it changes " + describe(data.label) + ", which was set read-only. Use read().");
+  }
+  if (checked.where.kind != place_kind::unspecified &&
+      memory != (names_a_device(checked.where) ? machine_.memory_of(device_at(checked.where)) : memory_id::host)) {
+    throw usage_error("it asks for " + describe(data.label) +
+                      " in a memory other than that of the place where it runs. Leave the data_place out.");
+  }
+  if (checked.mode == access_mode::reduce && std::any_of(request.accesses.data(), &checked, [&](const access& earlier) {
+        return earlier.datum == checked.datum && is_reduction(earlier);
+      })) {
+    throw usage_error("it reduces into " + describe(data.label) +
+                      " twice, and the second result would replace the first. Give the second one no_init{}.");
+  }
+}
+
+// Everything that can be wrong with a task is found here, before anything has changed.
+void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
+  const std::optional<device_id> device = device_for(request, on_gpu);
+  accepted.label = label_of(request);
+  accepted.memory = device ? machine_.memory_of(*device) : memory_id::host;
+  if (on_gpu) accepted.gpu = device ? *device : device_at({});
+  for (const access& each : request.accesses) {
+    check_access(request, each, accepted.memory);
+    accepted.accesses.push_back({each.datum->data().get(), each.mode});
+  }
+  planner_.reserve(accepted);
+}
+
+void runtime::add(const task_request& request, task& accepted) {
+  if (open_loops_.empty()) {
+    planner_.plan(accepted);
+  } else {
+    std::vector<std::shared_ptr<datum>> owners;
+    owners.reserve(request.accesses.size());
+    for (const access& each : request.accesses) owners.push_back(each.datum->data());
+    open_loops_.back().body->add(std::move(accepted), owners);
+  }
+  ++counted_.tasks;
+}
+
+void runtime::submit_host(const task_request& request, std::shared_ptr<host_work> work) {
+  on_behalf_of(*this, request, [&] {
+    task accepted;
+    accept(request, false, accepted);
+    accepted.body = std::move(work);
+    add(request, accepted);
+  });
+}
+
+void runtime::submit_generated(const task_request& request, generated_body body) {
+  on_behalf_of(*this, request, [&] {
+    task accepted;
+    accept(request, true, accepted);
+    accepted.body = std::move(body);
+    add(request, accepted);
+  });
+}
+
+void runtime::submit_stream(const task_request& request, stream_body body) {
+  on_behalf_of(*this, request, [&] {
+    require_gpu(request);
+    const bool on_host = request.where.kind == place_kind::host;
+    if (on_host && !open_loops_.empty()) {
+      throw usage_error("a task that takes a stream at exec_place::host() cannot be recorded. Use host_launch.");
+    }
+    task accepted;
+    accept(request, true, accepted);
+    const view_list views = views_of(accepted);
+    const auto run_on = [&](cudaStream_t stream) { call_body(*this, views, [&] { body(stream, views.data()); }); };
+
+    if (!open_loops_.empty() || (backend_ == backend::graph && !on_host)) {
+      accepted.body = gpu_->capture(accepted.gpu.value_or(device_id{}), run_on);
+      return add(request, accepted);
+    }
+    std::exception_ptr thrown;
+    accepted.body = live_body{run_on, &thrown};
+    planner_.plan(accepted);
+    if (thrown) std::rethrow_exception(thrown);
+    ++counted_.tasks;
+  });
+}
+
+void runtime::submit_kernels(const task_request& request, kernels_body body) {
+  on_behalf_of(*this, request, [&] {
+    require_gpu(request);
+    if (request.where.kind == place_kind::host)
+      throw usage_error("a kernel cannot run on the host. Leave the place out.");
+    task accepted;
+    accept(request, true, accepted);
+    const view_list views = views_of(accepted);
+    auto work = std::make_shared<fixed_work>();
+    for (const cuda_kernel_desc& described : call_body(*this, views, [&] { return body(views.data()); })) {
+      // A grid computed from a size of 0 is no error.
+      if (described.grid.volume() == 0) continue;
+      gpu_->check_launch(accepted.gpu.value_or(device_id{}), work->kernels.emplace_back(launch_of(described)));
+    }
+    accepted.body = std::shared_ptr<const fixed_work>(std::move(work));
+    add(request, accepted);
+  });
+}
+
+}  // namespace sluice::detail
