@@ -1,0 +1,18 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sluice)
+install(TARGETS sluice EXPORT sluice-targets)
+if(SLUICE_CUDA)
+  install(TARGETS sluice_cpu_twin EXPORT sluice-targets OBJECTS DESTINATION ${CMAKE_INSTALL_LIBDIR}/sluice)
+endif()
+install(DIRECTORY include/sluice TYPE INCLUDE)
+install(EXPORT sluice-targets NAMESPACE sluice:: DESTINATION ${package_dir})
+
+configure_package_config_file(cmake/sluice-config.cmake.in sluice-config.cmake INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(sluice-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES
+  ${PROJECT_BINARY_DIR}/sluice-config.cmake
+  ${PROJECT_BINARY_DIR}/sluice-config-version.cmake
+  cmake/sluice-dependencies.cmake
+  cmake/sluice-functions.cmake
+  DESTINATION ${package_dir})

@@ -1,0 +1,70 @@
+add_library(sluice STATIC
+  graph/labels.cpp
+  graph/recording.cpp
+  graph/task.cpp
+
+  plan/binding.cpp
+  plan/block_pool.cpp
+  plan/byte_layout.cpp
+  plan/coherence.cpp
+  plan/geometry.cpp
+  plan/graph_plan.cpp
+  plan/grouping.cpp
+  plan/planner.cpp
+
+  cpu/host_copy.cpp
+  cpu/host_memory.cpp
+  cpu/split_loop.cpp
+  cpu/worker_pool.cpp
+
+  execute/device_thread.cpp
+  execute/failure.cpp
+  execute/runner.cpp
+  execute/scheduler.cpp
+
+  runtime/api.cpp
+  runtime/data.cpp
+  runtime/data_handle.cpp
+  runtime/loops.cpp
+  runtime/rebinding.cpp
+  runtime/runtime.cpp
+  runtime/settings.cpp
+  runtime/tasks.cpp
+  runtime/user_arrays.cpp)
+add_library(sluice::sluice ALIAS sluice)
+
+target_include_directories(sluice
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+target_compile_features(sluice PUBLIC cxx_std_20)
+# CMake 3.25 drops CMAKE_CUDA_STANDARD 20, so the flag is spelled out.
+target_compile_options(sluice PUBLIC
+  "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>")
+target_link_libraries(sluice PUBLIC sluice::cccl PRIVATE TBB::tbb Threads::Threads)
+set_target_properties(sluice PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(sluice PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
+
+if(SLUICE_CUDA)
+  target_sources(sluice PRIVATE
+    cuda/accelerator.cpp
+    cuda/api.cpp
+    cuda/capture.cpp
+    cuda/gpu.cpp
+    cuda/graph_cache.cpp
+    cuda/graph_instance.cpp
+    cuda/kernels.cu
+    cuda/lanes.cpp
+    cuda/launch.cpp
+    cuda/queue.cpp
+    cuda/staging.cpp
+    cuda/transfers.cpp)
+  target_link_libraries(sluice PUBLIC CUDA::cudart_static)
+
+  add_library(sluice_cpu_twin OBJECT launcher/cpu_twin.cpp)
+  add_library(sluice::cpu_twin ALIAS sluice_cpu_twin)
+  target_include_directories(sluice_cpu_twin PRIVATE .)
+  target_link_libraries(sluice_cpu_twin PRIVATE sluice)
+  set_target_properties(sluice_cpu_twin PROPERTIES EXPORT_NAME cpu_twin POSITION_INDEPENDENT_CODE ON)
+else()
+  target_sources(sluice PRIVATE execute/no_accelerator.cpp)
+endif()

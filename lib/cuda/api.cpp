@@ -1,0 +1,94 @@
+#include "cuda/api.hpp"
+
+#include <sluice/error.hpp>
+
+#include "support/utility.hpp"
+
+namespace sluice::detail::cuda {
+namespace {
+
+/// The oldest driver that has all of driver_functions.
+constexpr unsigned driver_interface = 12040;
+
+// After one of these, CUDA refuses all further work in the process.
+bool is_kernel_fault(cudaError_t status) {
+  return status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout || status == cudaErrorAssert ||
+         (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
+}
+
+template <class Function>
+void look_up(Function& function, const char* name) {
+  void* address = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &address, driver_interface, cudaEnableLegacyStream), name);
+  if (address == nullptr) fail(cudaErrorInsufficientDriver, name);
+  function = reinterpret_cast<Function>(address);
+}
+
+}  // namespace
+
+std::string describe(cudaError_t status) {
+  return std::string(cudaGetErrorString(status)) + " (" + cudaGetErrorName(status) + ")";
+}
+
+void fail(cudaError_t status, const char* call) {
+  static_cast<void>(cudaGetLastError());
+  std::string message = std::string(call) + " failed: " + describe(status) + ".";
+  if (is_kernel_fault(status)) {
+    message +=
+        " A kernel has faulted, possibly an earlier one, and the process cannot use the GPU again. To find its "
+        "task, run with SLUICE_BACKEND=stream CUDA_LAUNCH_BLOCKING=1.";
+  } else if (status == cudaErrorNoKernelImageForDevice) {
+    message += " Build for this GPU's architecture, in CMAKE_CUDA_ARCHITECTURES.";
+  }
+  if (status == cudaErrorMemoryAllocation) throw out_of_memory(message + " Drop data that is no longer needed.");
+  throw cuda_error(message, status);
+}
+
+driver_functions::driver_functions() {
+  look_up(launch_kernel, "cuLaunchKernelEx");
+  look_up(get_parameter, "cuFuncGetParamInfo");
+  look_up(add_kernel_node, "cuGraphAddKernelNode");
+  look_up(get_kernel_node, "cuGraphKernelNodeGetParams");
+  look_up(get_kernel_node_attribute, "cuGraphKernelNodeGetAttribute");
+  look_up(set_kernel_node, "cuGraphExecKernelNodeSetParams");
+  look_up(add_edges, "cuGraphAddDependencies");
+  look_up(get_edges, "cuGraphGetEdges");
+}
+
+const driver_functions& driver() { return immortal<driver_functions>(); }
+
+cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* predecessors, std::size_t count,
+                     cudaGraphNodeParams* parameters) {
+#if CUDART_VERSION >= 13000
+  return cudaGraphAddNode(node, graph, predecessors, nullptr, count, parameters);
+#else
+  return cudaGraphAddNode(node, graph, predecessors, count, parameters);
+#endif
+}
+
+owned_stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  return owned_stream(stream);
+}
+
+owned_event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+  return owned_event(event);
+}
+
+owned_executable instantiate(cudaGraph_t graph) {
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable, graph, 0), "cudaGraphInstantiate");
+  return owned_executable(executable);
+}
+
+bool has_happened(cudaEvent_t event) {
+  const cudaError_t status = cudaEventQuery(event);
+  if (status == cudaErrorNotReady) return false;
+  check(status, "cudaEventQuery");
+  return true;
+}
+
+}  // namespace sluice::detail::cuda

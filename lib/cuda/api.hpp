@@ -1,0 +1,77 @@
+// CUDA's two interfaces as the rest of this folder uses them: checked, and the same from 12.8 on.
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <string>
+#include <type_traits>
+
+namespace sluice::detail::cuda {
+
+[[noreturn]] void fail(cudaError_t status, const char* call);
+
+/// `out of memory (cudaErrorMemoryAllocation)`
+std::string describe(cudaError_t status);
+
+inline void check(cudaError_t status, const char* call) {
+  if (status != cudaSuccess) [[unlikely]] {
+    fail(status, call);
+  }
+}
+
+/// The two interfaces number their errors alike.
+inline void check(CUresult status, const char* call) { check(static_cast<cudaError_t>(status), call); }
+
+/// For calls whose failure is tolerated. CUDA would otherwise blame the next launch for it.
+inline bool succeeds(cudaError_t status) noexcept {
+  if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
+  return status == cudaSuccess;
+}
+
+/// Looked up at run time, so that programs start without a driver.
+struct driver_functions {
+  driver_functions();
+
+  PFN_cuLaunchKernelEx_v11060 launch_kernel;
+  PFN_cuFuncGetParamInfo_v12040 get_parameter;
+  PFN_cuGraphAddKernelNode_v12000 add_kernel_node;
+  PFN_cuGraphKernelNodeGetParams_v12000 get_kernel_node;
+  PFN_cuGraphKernelNodeGetAttribute_v11000 get_kernel_node_attribute;
+  PFN_cuGraphExecKernelNodeSetParams_v12000 set_kernel_node;
+  PFN_cuGraphAddDependencies_v12030 add_edges;
+  PFN_cuGraphGetEdges_v12030 get_edges;
+};
+
+const driver_functions& driver();
+
+cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* predecessors, std::size_t count,
+                     cudaGraphNodeParams* parameters);
+
+template <auto Destroy>
+struct destroyer {
+  template <class Handle>
+  void operator()(Handle handle) const noexcept {
+    succeeds(Destroy(handle));
+  }
+};
+
+template <class Handle, auto Destroy>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, destroyer<Destroy>>;
+
+using owned_stream = owned<cudaStream_t, cudaStreamDestroy>;
+using owned_event = owned<cudaEvent_t, cudaEventDestroy>;
+using owned_graph = owned<cudaGraph_t, cudaGraphDestroy>;
+using owned_executable = owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// These belong to the current GPU.
+owned_stream make_stream();
+owned_event make_event();
+owned_executable instantiate(cudaGraph_t graph);
+
+/// Whether the event has happened. Throws if the GPU has faulted.
+bool has_happened(cudaEvent_t event);
+
+}  // namespace sluice::detail::cuda

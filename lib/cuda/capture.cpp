@@ -1,0 +1,196 @@
+#include "cuda/capture.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <sluice/error.hpp>
+#include <unordered_map>
+#include <utility>
+
+namespace sluice::detail::cuda {
+namespace {
+
+struct edge {
+  std::size_t from;
+  std::size_t to;
+  std::uint64_t kind;
+};
+
+/// The nodes in the order in which they were captured, and the edges as positions among them.
+struct topology {
+  small_vector<cudaGraphNode_t, 8> nodes;
+  small_vector<edge, 8> edges;
+
+  explicit topology(cudaGraph_t graph) {
+    std::size_t count = 0;
+    check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes");
+    nodes.resize(count);
+    if (count > 0) check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes");
+    if (count > 1) read_edges(graph);
+  }
+
+  void read_edges(cudaGraph_t graph) {
+    std::size_t count = 0;
+    check(driver().get_edges(graph, nullptr, nullptr, nullptr, &count), "cuGraphGetEdges");
+    if (count == 0) return;
+    std::vector<cudaGraphNode_t> from(count);
+    std::vector<cudaGraphNode_t> to(count);
+    std::vector<CUgraphEdgeData> data(count);
+    check(driver().get_edges(graph, from.data(), to.data(), data.data(), &count), "cuGraphGetEdges");
+    std::unordered_map<cudaGraphNode_t, std::size_t> positions;
+    for (cudaGraphNode_t node : nodes) positions.emplace(node, positions.size());
+    for (std::size_t i = 0; i < count; ++i) {
+      edges.push_back({positions.at(from[i]), positions.at(to[i]), data[i].type * 256ULL + data[i].from_port});
+    }
+  }
+
+  [[nodiscard]] bool is_chain() const {
+    return edges.size() + 1 >= nodes.size() &&
+           std::ranges::all_of(edges, [](const edge& each) { return each.from + 1 == each.to; });
+  }
+};
+
+cudaGraphNodeType type_of(cudaGraphNode_t node) {
+  cudaGraphNodeType type{};
+  check(cudaGraphNodeGetType(node, &type), "cudaGraphNodeGetType");
+  return type;
+}
+
+/// A kernel node, with the launch attributes that change its meaning. The others are hints.
+struct kernel_node {
+  CUDA_KERNEL_NODE_PARAMS parameters{};
+  CUkernelNodeAttrValue cooperative{};
+  CUkernelNodeAttrValue cluster{};
+
+  explicit kernel_node(cudaGraphNode_t node) {
+    check(driver().get_kernel_node(node, &parameters), "cuGraphKernelNodeGetParams");
+    check(driver().get_kernel_node_attribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &cooperative),
+          "cuGraphKernelNodeGetAttribute");
+    check(driver().get_kernel_node_attribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &cluster),
+          "cuGraphKernelNodeGetAttribute");
+  }
+
+  [[nodiscard]] bool is_plain() const {
+    return parameters.func != nullptr && parameters.extra == nullptr && cooperative.cooperative == 0 &&
+           cluster.clusterDim.x == 0;
+  }
+};
+
+void read_launch(gpu& on, const CUDA_KERNEL_NODE_PARAMS& node, kernel_launch& into) {
+  into.function = {node.func, true};
+  into.shape = {{node.gridDimX, node.gridDimY, node.gridDimZ},
+                {node.blockDimX, node.blockDimY, node.blockDimZ},
+                node.sharedMemBytes};
+  const parameter_layout& layout = on.parameters_of(node.func);
+  into.offsets = layout.offsets;
+  for (std::size_t i = 0; i < layout.sizes.size(); ++i) {
+    into.arguments.resize(layout.offsets[i]);
+    into.arguments.append({static_cast<const std::byte*>(node.kernelParams[i]), layout.sizes[i]});
+  }
+}
+
+bool read_kernel_chain(gpu& on, const topology& graph, std::vector<kernel_launch>& into) {
+  if (!graph.is_chain()) return false;
+  for (cudaGraphNode_t node : graph.nodes) {
+    if (type_of(node) != cudaGraphNodeTypeKernel) return false;
+    const kernel_node kernel(node);
+    if (!kernel.is_plain()) return false;
+    read_launch(on, kernel.parameters, into.emplace_back());
+  }
+  return true;
+}
+
+cudaMemoryType memory_type_of(const void* address) {
+  cudaPointerAttributes attributes{};
+  return succeeds(cudaPointerGetAttributes(&attributes, address)) ? attributes.type : cudaMemoryTypeUnregistered;
+}
+
+// Appends what an update cannot change. Returns whether the body of a WHILE node may hold the node.
+bool describe_node(cudaGraphNode_t node, std::vector<std::uint64_t>& structure) {
+  const cudaGraphNodeType type = type_of(node);
+  structure.push_back(type);
+  if (type == cudaGraphNodeTypeKernel) {
+    const kernel_node kernel(node);
+    const auto& cluster = kernel.cluster.clusterDim;
+    structure.insert(structure.end(),
+                     {reinterpret_cast<std::uintptr_t>(kernel.parameters.func),
+                      static_cast<std::uint64_t>(kernel.cooperative.cooperative), cluster.x, cluster.y, cluster.z});
+    return true;
+  }
+  if (type == cudaGraphNodeTypeMemcpy) {
+    cudaMemcpy3DParms copy{};
+    check(cudaGraphMemcpyNodeGetParams(node, &copy), "cudaGraphMemcpyNodeGetParams");
+    if (copy.srcArray != nullptr || copy.dstArray != nullptr) return false;
+    const auto reachable = [&structure](const void* address) {
+      const cudaMemoryType memory = memory_type_of(address);
+      structure.push_back(memory);
+      return memory == cudaMemoryTypeDevice || memory == cudaMemoryTypeHost;
+    };
+    return reachable(copy.srcPtr.ptr) && reachable(copy.dstPtr.ptr);
+  }
+  return type == cudaGraphNodeTypeMemset || type == cudaGraphNodeTypeEmpty;
+}
+
+std::unique_ptr<child_graph> keep_as_graph(owned_graph graph, const topology& shape) {
+  auto kept = std::make_unique<child_graph>(std::move(graph));
+  kept->embeddable =
+      std::ranges::all_of(shape.nodes, [&kept](cudaGraphNode_t node) { return describe_node(node, kept->structure); });
+  for (const edge& each : shape.edges) kept->structure.insert(kept->structure.end(), {each.from, each.to, each.kind});
+  // If CUDA will not take it, the task can still be rejected now.
+  if (!kept->embeddable) static_cast<void>(kept->executable());
+  return kept;
+}
+
+owned_graph record(cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
+  // Relaxed, so that libraries can initialize themselves and other threads can allocate.
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
+  std::exception_ptr thrown;
+  try {
+    call_checked(body, stream);
+  } catch (...) {
+    thrown = std::current_exception();
+  }
+  cudaGraph_t graph = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(stream, &graph);
+  if (!succeeds(status)) {
+    throw capture_error("its body broke the capture of its stream: " + describe(status) +
+                            (thrown ? "; " + detail::describe(thrown) : "") +
+                            ". In a loop and on the graph back end, a body may only enqueue work: it must not "
+                            "synchronize or query its stream, and must join any stream that it forks.",
+                        status);
+  }
+  owned_graph recorded(graph);
+  if (thrown) std::rethrow_exception(thrown);
+  return recorded;
+}
+
+}  // namespace
+
+cudaGraphExec_t child_graph::executable() const {
+  if (!executable_) executable_ = instantiate(graph_.get());
+  return executable_.get();
+}
+
+void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream) {
+  static_cast<void>(cudaGetLastError());  // An earlier error is not this body's.
+  try {
+    body(stream);
+  } catch (...) {
+    static_cast<void>(cudaGetLastError());
+    throw;
+  }
+  check(cudaGetLastError(), "a CUDA call or launch in its body");
+}
+
+std::shared_ptr<fixed_work> capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
+  owned_graph graph = record(stream, body);
+  const topology shape(graph.get());
+  auto work = std::make_shared<fixed_work>();
+  if (!read_kernel_chain(on, shape, work->kernels)) {
+    work->kernels.clear();
+    work->graph = keep_as_graph(std::move(graph), shape);
+  }
+  return work;
+}
+
+}  // namespace sluice::detail::cuda

@@ -1,0 +1,32 @@
+// Turns a stream task's body into work that can be launched later.
+#pragma once
+
+#include <memory>
+#include <sluice/detail/function_ref.hpp>
+
+#include "cuda/gpu.hpp"
+
+namespace sluice::detail::cuda {
+
+class child_graph final : public captured_graph {
+ public:
+  explicit child_graph(owned_graph graph) : graph_(std::move(graph)) {}
+
+  [[nodiscard]] cudaGraph_t handle() const { return graph_.get(); }
+  [[nodiscard]] bool is_instantiated() const { return executable_ != nullptr; }
+  /// For launching it by itself. One thread at a time may ask.
+  [[nodiscard]] cudaGraphExec_t executable() const;
+
+ private:
+  owned_graph graph_;
+  mutable owned_executable executable_;
+};
+
+/// Calls a stream task's body, and throws cuda_error if one of its launches was refused.
+void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream);
+
+/// A chain of plain kernels comes back as launch records, and anything else as a graph.
+/// Each body gets a graph of its own, because a failed capture destroys the graph that it was adding to.
+std::shared_ptr<fixed_work> capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body);
+
+}  // namespace sluice::detail::cuda

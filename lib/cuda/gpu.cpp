@@ -1,0 +1,139 @@
+#include "cuda/gpu.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+#include "cuda/graph_cache.hpp"
+
+namespace sluice::detail::cuda {
+namespace {
+
+/// The part of a GPU's memory that the pool keeps when it is unused.
+constexpr std::size_t kept_memory_divisor = 8;
+constexpr int first_ptx_with_dependent_launch = 90;
+
+}  // namespace
+
+void stream_returner::operator()(stream* used) const noexcept {
+  const std::lock_guard lock(to->mutex_);
+  to->idle_streams_.emplace_back(used);
+}
+
+int gpu::count() noexcept {
+  static const int found = [] {
+    int devices = 0;
+    return succeeds(cudaGetDeviceCount(&devices)) ? devices : 0;
+  }();
+  return found;
+}
+
+gpu& gpu::at(int ordinal) {
+  struct registry {
+    std::mutex mutex;
+    std::unordered_map<int, gpu> gpus;
+  };
+  auto& all = immortal<registry>();
+  const std::lock_guard lock(all.mutex);
+  return all.gpus.try_emplace(ordinal, ordinal).first->second;
+}
+
+gpu::gpu(int ordinal) : ordinal_(ordinal), graphs_(std::make_unique<graph_cache>(*this)) {
+  const gpu_scope scope(ordinal);
+  std::size_t unused = 0;
+  check(cudaMemGetInfo(&unused, &memory_size_), "cudaMemGetInfo");
+  allocation_stream_ = make_stream();
+
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, ordinal};
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate");
+  pool_.reset(pool);
+  std::uint64_t kept = memory_size_ / kept_memory_divisor;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "cudaMemPoolSetAttribute");
+}
+
+gpu::~gpu() = default;
+
+void* gpu::allocate(std::size_t bytes) {
+  if (bytes > memory_size_) return nullptr;
+  void* address = nullptr;
+  const cudaError_t status = cudaMallocFromPoolAsync(&address, bytes, pool_.get(), allocation_stream_.get());
+  if (!succeeds(status) && status == cudaErrorMemoryAllocation) return nullptr;
+  check(status, "cudaMallocFromPoolAsync");
+  check(cudaStreamSynchronize(allocation_stream_.get()), "cudaStreamSynchronize");
+  return address;
+}
+
+void gpu::deallocate(void* address) noexcept {
+  // The pool gives memory above its threshold back to the system when the stream is synchronized.
+  if (succeeds(cudaFreeAsync(address, allocation_stream_.get())))
+    succeeds(cudaStreamSynchronize(allocation_stream_.get()));
+}
+
+void* gpu::allocate_scratch(std::size_t bytes, cudaStream_t user) {
+  void* const address = allocate(bytes);
+  if (address == nullptr) fail(cudaErrorMemoryAllocation, "allocating scratch memory");
+  check(cudaMemsetAsync(address, 0, bytes, user), "cudaMemsetAsync");
+  return address;
+}
+
+borrowed_stream gpu::borrow_stream() {
+  const std::lock_guard lock(mutex_);
+  if (idle_streams_.empty()) idle_streams_.push_back(std::make_unique<stream>());
+  borrowed_stream taken(idle_streams_.back().release(), {this});
+  idle_streams_.pop_back();
+  return taken;
+}
+
+const kernel_info& gpu::kernel(const void* symbol) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = kernels_.find(symbol); known != kernels_.end()) return known->second;
+  kernel_info found;
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, symbol), "loading the kernel");
+  check(cudaGetFuncBySymbol(&found.function, symbol), "loading the kernel");
+  found.waits_in_code = attributes.ptxVersion >= first_ptx_with_dependent_launch;
+  found.most_threads = static_cast<std::size_t>(attributes.maxThreadsPerBlock);
+  return kernels_[symbol] = found;
+}
+
+CUfunction gpu::resolve(kernel_function function) {
+  return function.from_driver ? static_cast<CUfunction>(const_cast<void*>(function.address))
+                              : kernel(function.address).function;
+}
+
+const parameter_layout& gpu::parameters_of(CUfunction function) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = layouts_.find(function); known != layouts_.end()) return known->second;
+  parameter_layout layout;
+  for (;;) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    // The only way to learn the number of parameters is to ask for one too many.
+    const CUresult status = driver().get_parameter(function, layout.sizes.size(), &offset, &size);
+    if (status == CUDA_ERROR_INVALID_VALUE) break;
+    check(status, "cuFuncGetParamInfo");
+    layout.offsets.push_back(offset);
+    layout.sizes.push_back(size);
+  }
+  return layouts_[function] = std::move(layout);
+}
+
+gpu_scope::gpu_scope(int ordinal) noexcept {
+  // Driver calls need a current context, which a new thread lacks.
+  thread_local bool has_context = false;
+  if (has_context && gpu::count() == 1) return;
+  int current = 0;
+  succeeds(cudaGetDevice(&current));
+  if (current != ordinal) previous_ = current;
+  if (current != ordinal || !has_context) has_context = succeeds(cudaSetDevice(ordinal));
+}
+
+gpu_scope::~gpu_scope() {
+  if (previous_ >= 0) succeeds(cudaSetDevice(previous_));
+}
+
+}  // namespace sluice::detail::cuda

@@ -1,0 +1,47 @@
+#include "cuda/graph_cache.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace sluice::detail::cuda {
+namespace {
+
+constexpr std::size_t most_graphs = 256;
+/// The driver keeps about 10 KiB for each.
+constexpr std::size_t most_nodes = 16384;
+
+}  // namespace
+
+graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream) {
+  const std::lock_guard lock(mutex_);
+  key_.clear();
+  plan.append_structure(key_);
+  if (const auto found = entries_.find(key_); found != entries_.end()) {
+    if (found->second.graph->update(plan)) {
+      found->second.last_used = ++clock_;
+      found->second.graph->enqueue(stream);
+      return outcome::reused;
+    }
+    erase(found);
+  }
+
+  make_room(plan.nodes.size());
+  auto built = std::make_unique<graph_instance>(*gpu_, plan, stream);
+  built->enqueue(stream);
+  nodes_ += built->size();
+  entries_.emplace(key_, entry{std::move(built), ++clock_});
+  return outcome::built;
+}
+
+void graph_cache::erase(std::map<structure, entry>::iterator unwanted) {
+  nodes_ -= unwanted->second.graph->size();
+  entries_.erase(unwanted);
+}
+
+void graph_cache::make_room(std::size_t nodes) {
+  while (!entries_.empty() && (entries_.size() >= most_graphs || nodes_ + nodes > most_nodes)) {
+    erase(std::ranges::min_element(entries_, {}, [](const auto& each) { return each.second.last_used; }));
+  }
+}
+
+}  // namespace sluice::detail::cuda

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cuda/graph_instance.hpp"
+
+namespace sluice::detail::cuda {
+
+/// One GPU's instantiated graphs, found by their whole structure: a hash alone could run the wrong graph.
+class graph_cache {
+ public:
+  enum class outcome : std::uint8_t { built, reused };
+
+  explicit graph_cache(gpu& on) : gpu_(&on) {}
+
+  outcome launch(graph_plan& plan, cudaStream_t stream);
+
+ private:
+  using structure = std::vector<std::uint64_t>;
+
+  struct entry {
+    std::unique_ptr<graph_instance> graph;
+    std::uint64_t last_used;
+  };
+
+  void erase(std::map<structure, entry>::iterator unwanted);
+  void make_room(std::size_t nodes);
+
+  gpu* gpu_;
+  std::mutex mutex_;
+  std::map<structure, entry> entries_;
+  structure key_;  ///< Kept for its capacity.
+  std::size_t nodes_ = 0;
+  std::uint64_t clock_ = 0;
+};
+
+}  // namespace sluice::detail::cuda

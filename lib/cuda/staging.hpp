@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "cuda/api.hpp"
+
+namespace sluice::detail::cuda {
+
+/// Pinned buffers through which pageable memory goes to and from a GPU. Pinning the user's memory instead costs
+/// more than the copy at every size, and would break the user's own copies of a larger array around it.
+class staging_pool {
+ public:
+  static constexpr std::size_t largest = std::size_t{4} << 20;
+
+  struct buffer {
+    owned<void*, cudaFreeHost> memory;
+    owned_event last_use;  ///< Whoever hands the buffer to the GPU records this afterwards.
+    std::size_t size_class;
+
+    [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory.get()); }
+  };
+
+  struct returner {
+    staging_pool* to = nullptr;
+    void operator()(buffer* used) const noexcept;
+  };
+
+  using lease = std::unique_ptr<buffer, returner>;
+
+  /// A buffer that the GPU has finished with. Waits for one if the pool is at its bound.
+  lease borrow(std::size_t bytes);
+
+ private:
+  struct size_class {
+    std::size_t size;
+    std::size_t most;
+    std::deque<std::unique_ptr<buffer>> returned;  ///< Oldest first.
+  };
+
+  std::mutex mutex_;
+  std::array<size_class, 2> classes_{{{std::size_t{128} << 10, 128, {}}, {largest, 8, {}}}};
+};
+
+}  // namespace sluice::detail::cuda

@@ -1,0 +1,124 @@
+#include "cuda/transfers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <thread>
+
+#include "cpu/host_copy.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/launch.hpp"
+#include "support/waiting.hpp"
+
+namespace sluice::detail::cuda {
+namespace {
+
+constexpr std::size_t chunk_size = staging_pool::largest;
+constexpr std::size_t chunks_in_flight = 3;
+constexpr std::size_t widest_word = 16;
+constexpr std::size_t copy_threads = 256;
+constexpr std::size_t most_copy_blocks = 65536;
+
+constexpr std::size_t most_mailbox_bytes = 256;
+constexpr std::size_t polls_between_checks = 1024;
+
+// The low bits of everything that the kernel's addresses are made of.
+std::size_t misalignment(byte_position position) {
+  const byte_layout& layout = position.layout;
+  std::size_t bits = reinterpret_cast<std::uintptr_t>(layout.address) | layout.run | position.offset;
+  for (const std::size_t stride : layout.strides) bits |= stride;
+  return bits;
+}
+
+// Both sides must be within the GPU's reach.
+void enqueue_direct(gpu& on, byte_position to, byte_position from, std::size_t size, cudaStream_t stream) {
+  if (to.layout.is_contiguous() && from.layout.is_contiguous()) {
+    return check(cudaMemcpyAsync(to.layout.address + to.offset, from.layout.address + from.offset, size,
+                                 cudaMemcpyDefault, stream),
+                 "cudaMemcpyAsync");
+  }
+  const std::size_t bits = misalignment(to) | misalignment(from) | size | widest_word;
+  const strided_copy copy{from.layout, from.offset, to.layout, to.offset, size, bits & (~bits + 1)};
+  const launch_shape shape{std::min(divide_up(size / copy.word, copy_threads), most_copy_blocks), copy_threads};
+  launch(on.kernel(strided_copy_kernel()).function, shape, &copy).enqueue(stream);
+}
+
+bool needs_staging(const transfer::endpoint& side, const transfer::endpoint& other) {
+  // Only the copy engine may be given the user's pinned memory: a kernel would need its mapped address.
+  return side.memory == memory_id::host &&
+         !(side.pinned && side.layout.is_contiguous() && other.layout.is_contiguous());
+}
+
+void note_use(const staging_pool::lease& buffer, cudaStream_t stream) {
+  check(cudaEventRecord(buffer->last_use.get(), stream), "cudaEventRecord");
+}
+
+std::uint32_t& arrival_flag(const staging_pool::lease& buffer) {
+  return *reinterpret_cast<std::uint32_t*>(buffer->data() + most_mailbox_bytes);
+}
+
+}  // namespace
+
+void enqueue_copy(gpu& on, const transfer& copy, cudaStream_t stream) {
+  if (!needs_staging(copy.from, copy.to))
+    return enqueue_direct(on, {copy.to.layout}, {copy.from.layout}, copy.bytes, stream);
+  for (std::size_t done = 0; done < copy.bytes; done += chunk_size) {
+    const std::size_t size = std::min(chunk_size, copy.bytes - done);
+    const staging_pool::lease buffer = on.staging().borrow(size);
+    const byte_layout staged = contiguous_bytes(buffer->data(), size);
+    copy_bytes_in_parallel({staged}, {copy.from.layout, done}, size);
+    enqueue_direct(on, {copy.to.layout, done}, {staged}, size, stream);
+    note_use(buffer, stream);
+  }
+}
+
+void download(gpu& from, const transfer& copy, cudaStream_t stream) {
+  if (!needs_staging(copy.to, copy.from)) {
+    enqueue_direct(from, {copy.to.layout}, {copy.from.layout}, copy.bytes, stream);
+    return check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  }
+  const std::size_t chunks = divide_up(copy.bytes, chunk_size);
+  const auto size_of = [&copy](std::size_t chunk) { return std::min(chunk_size, copy.bytes - chunk * chunk_size); };
+  std::array<staging_pool::lease, chunks_in_flight> buffers;
+  for (std::size_t requested = 0, received = 0; received < chunks; ++received) {
+    for (; requested < std::min(chunks, received + chunks_in_flight); ++requested) {
+      staging_pool::lease& buffer = buffers.at(requested % chunks_in_flight);
+      if (!buffer) buffer = from.staging().borrow(size_of(requested));
+      enqueue_direct(from, {contiguous_bytes(buffer->data(), size_of(requested))},
+                     {copy.from.layout, requested * chunk_size}, size_of(requested), stream);
+      note_use(buffer, stream);
+    }
+    const staging_pool::lease& buffer = buffers.at(received % chunks_in_flight);
+    check(cudaEventSynchronize(buffer->last_use.get()), "cudaEventSynchronize");
+    copy_bytes_in_parallel({copy.to.layout, received * chunk_size},
+                           {contiguous_bytes(buffer->data(), size_of(received))}, size_of(received));
+  }
+}
+
+bool mailbox::takes(const transfer& copy) {
+  return copy.urgent && copy.bytes <= most_mailbox_bytes && copy.from.layout.is_contiguous();
+}
+
+mailbox::mailbox(gpu& from, const transfer& copy, cudaStream_t stream, bool follows_generated_kernel)
+    : copy_(&copy), stream_(stream), buffer_(from.staging().borrow(most_mailbox_bytes + sizeof(std::uint32_t))) {
+  arrival_flag(buffer_) = 0;
+  const publication message{copy.from.layout.address, buffer_->data(), copy.bytes, &arrival_flag(buffer_)};
+  const kernel_info& kernel = from.kernel(publication_kernel());
+  launch(kernel.function, {1, 32}, &message).enqueue(stream, follows_generated_kernel && kernel.waits_in_code);
+}
+
+void mailbox::collect() {
+  const std::atomic_ref arrived(arrival_flag(buffer_));
+  for (std::size_t polls = 1; arrived.load(std::memory_order_acquire) == 0; ++polls) {
+    relax_processor();
+    if (polls % polls_between_checks != 0) continue;
+    // After a fault the flag would never rise.
+    if (const cudaError_t status = cudaStreamQuery(stream_); status != cudaErrorNotReady)
+      check(status, "cudaStreamQuery");
+    std::this_thread::yield();
+  }
+  copy_bytes({copy_->to.layout}, {contiguous_bytes(buffer_->data(), copy_->bytes)}, copy_->bytes);
+}
+
+}  // namespace sluice::detail::cuda
