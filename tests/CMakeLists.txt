@@ -23,3 +23,6 @@ endfunction()
 
 include(GoogleTest)
 add_subdirectory(random)
+add_subdirectory(samples)
+add_subdirectory(package)
+add_subdirectory(plan)
