@@ -1,0 +1,10 @@
+# These do not link to Sluice, so the expected results cannot depend on it.
+add_library(random_programs STATIC evaluator.cpp generator.cpp printer.cpp seeds.cpp shapes.cpp trace.cpp)
+target_compile_features(random_programs PUBLIC cxx_std_20)
+
+sluice_add_tests(random property_test.cu runner.cu)
+target_sources(random_cpu PRIVATE generator_test.cpp)
+target_link_libraries(random_cpu PRIVATE random_programs)
+if(TARGET random_gpu)
+  target_link_libraries(random_gpu PRIVATE random_programs)
+endif()

@@ -1,0 +1,33 @@
+// The arithmetic of the random programs. It is exact, and any change of order or position changes the result.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define RANDOM_HOST_DEVICE __host__ __device__
+#else
+#define RANDOM_HOST_DEVICE
+#endif
+
+namespace random_programs {
+
+using word = std::uint64_t;
+
+RANDOM_HOST_DEVICE constexpr word mixed(word salt, word position, word previous, word input) {
+  const word sum = salt + position * 0x9E3779B97F4A7C15 + previous * 0xD1342543DE82EF95 + input * 0x94D049BB133111EB;
+  return (sum ^ (sum >> 29)) * 0xBF58476D1CE4E5B9;
+}
+
+RANDOM_HOST_DEVICE constexpr word combined(word source, word factor) { return source + factor * 0x2545F4914F6CDD1D; }
+
+/// A source is read backwards, so that a task which overlaps its writer meets unwritten elements first.
+/// A task that also writes its source may read only the element that it writes.
+RANDOM_HOST_DEVICE constexpr std::size_t source_position(std::size_t position, std::size_t size, bool is_target) {
+  if (is_target) return position;
+  return size - 1 - (position < size ? position : position % size);
+}
+
+constexpr word repeated_byte(word salt) { return (salt & 0xFF) * 0x0101010101010101; }
+
+}  // namespace random_programs

@@ -1,0 +1,100 @@
+#include "printer.hpp"
+
+#include <array>
+#include <iomanip>
+#include <sstream>
+
+namespace random_programs {
+namespace {
+
+constexpr std::array form_names{"scalar", "vector", "matrix", "cube", "token"};
+constexpr std::array vehicle_names{"parallel_for", "cpu_task", "host_launch", "stream_task", "cuda_kernel"};
+constexpr std::array formula_names{"mix", "mix_twice", "copy", "set_bytes", "sum", "add"};
+constexpr std::array token_mode_names{"read", "write", "rw"};
+
+template <class Names, class Enum>
+const char* name_in(const Names& names, Enum value) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+std::string suffix_for(place where) {
+  if (where.at == place::kind::unspecified) return "";
+  return where.at == place::kind::host ? " on host" : " on device(" + std::to_string(where.ordinal) + ")";
+}
+
+class printer {
+ public:
+  explicit printer(const program& printed) : program_(&printed) { print(printed.statements); }
+
+  [[nodiscard]] std::string text() const { return out_.str(); }
+
+ private:
+  void print(const sequence& statements) {
+    for (const statement& each : statements) {
+      out_ << std::setw(4) << each.line << std::string(2 * depth_ + 2, ' ');
+      std::visit([this](const auto& action) { this->print(action); }, each.action);
+    }
+  }
+
+  void print(const create& action) {
+    const datum& data = program_->data[action.data];
+    out_ << name_of(action.data) << " = " << name_in(form_names, data.kind);
+    const bool is_array = data.kind != form::scalar && data.kind != form::token;
+    if (is_array) out_ << ' ' << data.extents[0] << 'x' << data.extents[1] << 'x' << data.extents[2];
+    if (data.made_from == origin::shape_and_value) out_ << ", filled";
+    if (data.made_from == origin::wrapped) {
+      out_ << ", wrapped";
+      if (is_array) out_ << " with strides " << data.strides[0] << ' ' << data.strides[1] << ' ' << data.strides[2];
+    }
+    out_ << '\n';
+  }
+
+  void print(const drop& action) { out_ << "drop " << name_of(action.data) << '\n'; }
+  void print(const wait& action) { out_ << "wait " << name_of(action.data) << '\n'; }
+  void print(const fence& /*action*/) { out_ << "fence\n"; }
+  void print(const swap_data& action) {
+    out_ << "swap " << name_of(action.first) << ", " << name_of(action.second) << '\n';
+  }
+
+  void print(const task& action) {
+    out_ << name_in(vehicle_names, action.by) << '(' << name_of(action.target);
+    if (action.computes == formula::sum) {
+      out_ << (action.keeps ? ".reduce(no_init)" : ".reduce");
+    } else {
+      out_ << (action.keeps ? ".rw" : ".write");
+    }
+    if (action.from)
+      out_ << ", " << name_of(action.from->source) << ".read, " << name_of(action.from->factor) << ".read";
+    if (action.guard)
+      out_ << ", " << name_of(action.guard->token) << '.' << name_in(token_mode_names, action.guard->mode);
+    out_ << ") " << name_in(formula_names, action.computes);
+    if (action.computes == formula::add) out_ << ' ' << static_cast<std::int64_t>(action.salt);
+    out_ << suffix_for(action.where) << (action.slow ? ", slow" : "") << (action.throws ? ", throws" : "") << '\n';
+  }
+
+  void print(const loop& action) {
+    switch (action.kind) {
+      case loop_form::repeat_n: out_ << "repeat_n " << action.passes; break;
+      case loop_form::while_scalar: out_ << "while_loop " << name_of(action.counter); break;
+      case loop_form::while_condition:
+        out_ << "while_loop condition(" << name_of(action.counter) << " != 0)" << suffix_for(action.tested_at);
+        break;
+    }
+    out_ << ":\n";
+    ++depth_;
+    print(action.body);
+    --depth_;
+  }
+
+  const program* program_;
+  std::ostringstream out_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string name_of(data_id data) { return "d" + std::to_string(data); }
+
+std::string to_string(const program& printed) { return printer(printed).text(); }
+
+}  // namespace random_programs

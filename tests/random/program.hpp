@@ -1,0 +1,158 @@
+// A program for Sluice, as plain data. A new feature of the library gets a statement here, and a case in the
+// generator, the evaluator, the runner, the printer and the generator's test.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "formulas.hpp"
+
+namespace random_programs {
+
+/// A position in program::data.
+using data_id = std::size_t;
+using sizes = std::array<std::size_t, 3>;
+
+enum class form : std::uint8_t { scalar, vector, matrix, cube, token };
+
+struct shape {
+  form kind = form::scalar;
+  sizes extents{1, 1, 1};
+
+  [[nodiscard]] std::size_t size() const { return extents[0] * extents[1] * extents[2]; }
+  friend bool operator==(const shape&, const shape&) = default;
+};
+
+enum class origin : std::uint8_t { wrapped, shape_only, shape_and_value };
+
+struct datum : shape {
+  origin made_from = origin::shape_only;
+  word value = 0;          ///< Fills it, or seeds the content of the wrapped buffer.
+  sizes strides{1, 1, 1};  ///< Within the wrapped buffer.
+
+  /// Where the element at a column-major position is in the wrapped buffer.
+  [[nodiscard]] std::size_t offset_of(std::size_t position) const {
+    const std::size_t column = position / extents[0];
+    return position % extents[0] * strides[0] + column % extents[1] * strides[1] + column / extents[1] * strides[2];
+  }
+
+  /// It goes on past the last element. Neither that margin nor the gaps may ever change.
+  [[nodiscard]] std::vector<word> initial_buffer() const {
+    constexpr std::size_t margin = 4;
+    std::vector<word> buffer((size() == 0 ? 0 : offset_of(size() - 1) + 1) + margin);
+    for (std::size_t i = 0; i < buffer.size(); ++i) buffer[i] = mixed(value, i, 0, 0);
+    return buffer;
+  }
+};
+
+struct place {
+  enum class kind : std::uint8_t { unspecified, host, device };
+
+  kind at = kind::unspecified;
+  int ordinal = 0;  ///< Taken modulo the number of devices.
+
+  friend bool operator==(const place&, const place&) = default;
+};
+
+/// Without a GPU, CPU tasks stand in for the last two, so that a program means the same on every back end.
+enum class vehicle : std::uint8_t { parallel_for, cpu_task, host_launch, stream_task, cuda_kernel };
+
+enum class formula : std::uint8_t {
+  mix,        ///< Each element becomes mixed() of the salt, its position, its old value and the inputs.
+  mix_twice,  ///< The same, and then once more without inputs: two kernels.
+  copy,       ///< The source, which has the same shape.
+  set_bytes,  ///< Every byte becomes the salt's lowest.
+  sum,        ///< A reduction over the source.
+  add,        ///< The salt is added to a scalar. Loops count with this.
+};
+
+/// Either may be the task's target too.
+struct inputs {
+  data_id source;  ///< Of the target's form, unless it is summed.
+  data_id factor;  ///< A scalar.
+};
+
+enum class token_mode : std::uint8_t { read, write, rw };
+
+struct token_use {
+  data_id token;
+  token_mode mode;
+};
+
+struct task {
+  vehicle by = vehicle::parallel_for;
+  place where;
+  formula computes = formula::mix;
+  word salt = 0;
+  data_id target = 0;
+  bool keeps = false;  ///< rw() rather than write(), or a reduction with no_init.
+  std::optional<inputs> from;
+  std::optional<token_use> guard;
+  bool slow = false;
+  bool throws = false;
+
+  /// A token guards a word of host memory. Other tasks only take their turn at it.
+  [[nodiscard]] bool sees_host_state() const { return by == vehicle::cpu_task || by == vehicle::host_launch; }
+  [[nodiscard]] bool source_is_target() const { return from && from->source == target; }
+};
+
+struct create {
+  data_id data;
+};
+
+/// A wrapped buffer is observed at once, and then filled with `garbage`.
+struct drop {
+  data_id data;
+};
+
+struct wait {
+  data_id data;
+};
+
+/// The log of the host_launch tasks is observed after it.
+struct fence {};
+
+struct swap_data {
+  data_id first;
+  data_id second;
+};
+
+struct statement;
+using sequence = std::vector<statement>;
+
+enum class loop_form : std::uint8_t { repeat_n, while_condition, while_scalar };
+
+struct loop {
+  loop_form kind = loop_form::repeat_n;
+  std::size_t passes = 0;  ///< For a while loop this is only what its counter is set to.
+  data_id counter = 0;     ///< A while loop goes on until this scalar is 0.
+  place tested_at;
+  sequence body;
+};
+
+struct statement {
+  std::variant<create, drop, wait, fence, swap_data, task, loop> action;
+  std::size_t line = 0;
+};
+
+struct program {
+  std::vector<datum> data;
+  sequence statements;
+};
+
+inline constexpr word garbage = 0xDEADBEEFDEADBEEF;
+
+/// Visits the statements in the order in which they are written, each loop before its body.
+template <class Sequence, class Visit>
+void for_each_statement(Sequence& statements, const Visit& visit) {
+  for (auto& each : statements) {
+    visit(each);
+    if (auto* const inner = std::get_if<loop>(&each.action)) for_each_statement(inner->body, visit);
+  }
+}
+
+}  // namespace random_programs

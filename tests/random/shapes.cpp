@@ -1,0 +1,58 @@
+#include "shapes.hpp"
+
+#include <algorithm>
+
+namespace random_programs {
+namespace {
+
+std::size_t rank_of(form kind) { return static_cast<std::size_t>(kind); }
+
+std::size_t random_size(dice& roll) {
+  if (roll.percent(8)) return 0;
+  if (roll.percent(20)) return roll.one_of<std::size_t>({1, 2, 31, 32, 33, 255, 256, 257, 1024});
+  return roll.between(1, roll.percent(50) ? 200 : 6000);
+}
+
+// It has at least `size` elements, and less than twice as many.
+shape shape_near(dice& roll, form kind, std::size_t size) {
+  shape result{kind};
+  const std::size_t rank = rank_of(kind);
+  for (std::size_t d = 0; d + 1 < rank; ++d) {
+    const std::size_t longest = roll.percent(50) ? 12 : 400;
+    result.extents[d] = roll.between(1, std::clamp<std::size_t>(size, 1, longest));
+    size = (size + result.extents[d] - 1) / result.extents[d];
+  }
+  result.extents[rank - 1] = size;
+  std::swap(result.extents[rank - 1], result.extents[roll.below(rank)]);
+  return result;
+}
+
+}  // namespace
+
+std::vector<shape> random_shapes(dice& roll) {
+  const auto random_form = [&roll] { return roll.one_of({form::vector, form::vector, form::matrix, form::cube}); };
+  const form usual = random_form();
+  std::vector<shape> shapes;
+  for (std::size_t left = roll.between(1, 3); left > 0; --left) {
+    const form kind = roll.percent(70) ? usual : random_form();
+    shapes.push_back(shape_near(roll, kind, random_size(roll)));
+  }
+  if (roll.percent(10)) shapes.push_back(shape_near(roll, usual, large_size + roll.between(1, 50000)));
+  return shapes;
+}
+
+sizes random_strides(dice& roll, const shape& of) {
+  const std::size_t rank = rank_of(of.kind);
+  const bool padded = roll.percent(50);
+  const bool row_major = roll.percent(15);
+  std::size_t next = rank > 0 && roll.percent(25) ? roll.between(2, 3) : 1;
+  sizes strides{1, 1, 1};
+  for (std::size_t i = 0; i < rank; ++i) {
+    const std::size_t d = row_major ? rank - 1 - i : i;
+    strides[d] = next;
+    next = next * std::max<std::size_t>(of.extents[d], 1) + (padded ? roll.between(1, 3) : 0);
+  }
+  return strides;
+}
+
+}  // namespace random_programs

@@ -1,0 +1,21 @@
+// Random sizes and memory layouts.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "dice.hpp"
+#include "program.hpp"
+
+namespace random_programs {
+
+/// Kernels over more elements than this run for long enough to overlap, and take several elements per thread.
+inline constexpr std::size_t large_size = std::size_t{1} << 18;
+
+/// The shapes of one program's arrays. They are few, so that data can be swapped and blocks get reused.
+std::vector<shape> random_shapes(dice& roll);
+
+/// Packed, padded, with a first stride above 1, or row-major.
+sizes random_strides(dice& roll, const shape& of);
+
+}  // namespace random_programs
