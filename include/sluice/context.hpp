@@ -68,35 +68,37 @@ class context {
 
   /// `task([place,] dependencies...)->*body`. A body that takes a stream enqueues CUDA work on it, at once.
   /// A body that takes none is CPU work, and runs when its data is ready.
-  SLUICE_TASK_TEMPLATE task_builder<kind::task, SLUICE_TASK_SIGNATURE> task(SLUICE_TASK_PARAMETERS) const {
+  SLUICE_TASK_TEMPLATE [[nodiscard]] task_builder<kind::task, SLUICE_TASK_SIGNATURE> task(
+      SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::task, SLUICE_TASK_ARGUMENTS};
   }
 
   /// `parallel_for([place,] shape, dependencies...)->*body`, where the body takes the indices first.
-  SLUICE_TASK_TEMPLATE parallel_for_builder<SLUICE_TASK_SIGNATURE> parallel_for(SLUICE_TASK_PARAMETERS) const {
+  SLUICE_TASK_TEMPLATE [[nodiscard]] parallel_for_builder<SLUICE_TASK_SIGNATURE> parallel_for(
+      SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::parallel_for, SLUICE_TASK_ARGUMENTS};
   }
 
   /// CPU work that also keeps program order with every other host_launch.
-  SLUICE_TASK_TEMPLATE task_builder<kind::host_launch, SLUICE_TASK_SIGNATURE> host_launch(
+  SLUICE_TASK_TEMPLATE [[nodiscard]] task_builder<kind::host_launch, SLUICE_TASK_SIGNATURE> host_launch(
       SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::host_launch, SLUICE_TASK_ARGUMENTS};
   }
 
   /// The body returns a cuda_kernel_desc.
-  SLUICE_TASK_TEMPLATE task_builder<kind::cuda_kernel, SLUICE_TASK_SIGNATURE> cuda_kernel(
+  SLUICE_TASK_TEMPLATE [[nodiscard]] task_builder<kind::cuda_kernel, SLUICE_TASK_SIGNATURE> cuda_kernel(
       SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::cuda_kernel, SLUICE_TASK_ARGUMENTS};
   }
 
   /// The body returns a std::vector of cuda_kernel_desc, which run in order.
-  SLUICE_TASK_TEMPLATE task_builder<kind::cuda_kernel_chain, SLUICE_TASK_SIGNATURE> cuda_kernel_chain(
+  SLUICE_TASK_TEMPLATE [[nodiscard]] task_builder<kind::cuda_kernel_chain, SLUICE_TASK_SIGNATURE> cuda_kernel_chain(
       SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::cuda_kernel_chain, SLUICE_TASK_ARGUMENTS};
   }
 
   /// `condition([place,] dependencies...)->*body` is a test for while_loop. The body returns a bool.
-  SLUICE_TASK_TEMPLATE condition_builder<SLUICE_TASK_SIGNATURE> condition(SLUICE_TASK_PARAMETERS) const {
+  SLUICE_TASK_TEMPLATE [[nodiscard]] condition_builder<SLUICE_TASK_SIGNATURE> condition(SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::condition, SLUICE_TASK_ARGUMENTS};
   }
 

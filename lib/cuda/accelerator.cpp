@@ -89,7 +89,8 @@ class cuda_accelerator final : public accelerator {
     const std::size_t index =
         index_of_id(device) * capture_streams_per_device + captures_++ % capture_streams_per_device;
     if (!capture_streams_[index]) capture_streams_[index] = hardware.borrow_stream();
-    auto work = cuda::capture(hardware, capture_streams_[index]->handle.get(), body);
+    auto work = std::make_shared<fixed_work>();
+    cuda::capture(hardware, capture_streams_[index]->handle.get(), body, *work);
     work->capture_stream = index;
     return work;
   }

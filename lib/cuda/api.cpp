@@ -53,6 +53,11 @@ driver_functions::driver_functions() {
   look_up(set_kernel_node, "cuGraphExecKernelNodeSetParams");
   look_up(add_edges, "cuGraphAddDependencies");
   look_up(get_edges, "cuGraphGetEdges");
+  look_up(begin_capture, "cuStreamBeginCapture");
+  look_up(end_capture, "cuStreamEndCapture");
+  look_up(get_nodes, "cuGraphGetNodes");
+  look_up(get_node_type, "cuGraphNodeGetType");
+  look_up(destroy_graph, "cuGraphDestroy");
 }
 
 const driver_functions& driver() { return immortal<driver_functions>(); }

@@ -22,10 +22,13 @@ struct topology {
   small_vector<edge, 8> edges;
 
   explicit topology(cudaGraph_t graph) {
+    // One call is enough for nearly every task.
     std::size_t count = 0;
-    check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes");
+    for (std::size_t room = 4; count == nodes.size(); room *= 8) {
+      nodes.resize(count = room);
+      check(driver().get_nodes(graph, nodes.data(), &count), "cuGraphGetNodes");
+    }
     nodes.resize(count);
-    if (count > 0) check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes");
     if (count > 1) read_edges(graph);
   }
 
@@ -50,9 +53,9 @@ struct topology {
   }
 };
 
-cudaGraphNodeType type_of(cudaGraphNode_t node) {
-  cudaGraphNodeType type{};
-  check(cudaGraphNodeGetType(node, &type), "cudaGraphNodeGetType");
+CUgraphNodeType type_of(cudaGraphNode_t node) {
+  CUgraphNodeType type{};
+  check(driver().get_node_type(node, &type), "cuGraphNodeGetType");
   return type;
 }
 
@@ -83,16 +86,16 @@ void read_launch(gpu& on, const CUDA_KERNEL_NODE_PARAMS& node, kernel_launch& in
                 node.sharedMemBytes};
   const parameter_layout& layout = on.parameters_of(node.func);
   into.offsets = layout.offsets;
+  into.arguments.resize(layout.total_size);
   for (std::size_t i = 0; i < layout.sizes.size(); ++i) {
-    into.arguments.resize(layout.offsets[i]);
-    into.arguments.append({static_cast<const std::byte*>(node.kernelParams[i]), layout.sizes[i]});
+    std::memcpy(&into.arguments[layout.offsets[i]], node.kernelParams[i], layout.sizes[i]);
   }
 }
 
 bool read_kernel_chain(gpu& on, const topology& graph, std::vector<kernel_launch>& into) {
   if (!graph.is_chain()) return false;
   for (cudaGraphNode_t node : graph.nodes) {
-    if (type_of(node) != cudaGraphNodeTypeKernel) return false;
+    if (type_of(node) != CU_GRAPH_NODE_TYPE_KERNEL) return false;
     const kernel_node kernel(node);
     if (!kernel.is_plain()) return false;
     read_launch(on, kernel.parameters, into.emplace_back());
@@ -107,9 +110,9 @@ cudaMemoryType memory_type_of(const void* address) {
 
 // Appends what an update cannot change. Returns whether the body of a WHILE node may hold the node.
 bool describe_node(cudaGraphNode_t node, std::vector<std::uint64_t>& structure) {
-  const cudaGraphNodeType type = type_of(node);
+  const CUgraphNodeType type = type_of(node);
   structure.push_back(type);
-  if (type == cudaGraphNodeTypeKernel) {
+  if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
     const kernel_node kernel(node);
     const auto& cluster = kernel.cluster.clusterDim;
     structure.insert(structure.end(),
@@ -117,7 +120,7 @@ bool describe_node(cudaGraphNode_t node, std::vector<std::uint64_t>& structure) 
                       static_cast<std::uint64_t>(kernel.cooperative.cooperative), cluster.x, cluster.y, cluster.z});
     return true;
   }
-  if (type == cudaGraphNodeTypeMemcpy) {
+  if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
     cudaMemcpy3DParms copy{};
     check(cudaGraphMemcpyNodeGetParams(node, &copy), "cudaGraphMemcpyNodeGetParams");
     if (copy.srcArray != nullptr || copy.dstArray != nullptr) return false;
@@ -128,7 +131,7 @@ bool describe_node(cudaGraphNode_t node, std::vector<std::uint64_t>& structure) 
     };
     return reachable(copy.srcPtr.ptr) && reachable(copy.dstPtr.ptr);
   }
-  return type == cudaGraphNodeTypeMemset || type == cudaGraphNodeTypeEmpty;
+  return type == CU_GRAPH_NODE_TYPE_MEMSET || type == CU_GRAPH_NODE_TYPE_EMPTY;
 }
 
 std::unique_ptr<child_graph> keep_as_graph(owned_graph graph, const topology& shape) {
@@ -143,7 +146,7 @@ std::unique_ptr<child_graph> keep_as_graph(owned_graph graph, const topology& sh
 
 owned_graph record(cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
   // Relaxed, so that libraries can initialize themselves and other threads can allocate.
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
+  check(driver().begin_capture(stream, CU_STREAM_CAPTURE_MODE_RELAXED), "cuStreamBeginCapture");
   std::exception_ptr thrown;
   try {
     call_checked(body, stream);
@@ -151,8 +154,8 @@ owned_graph record(cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
     thrown = std::current_exception();
   }
   cudaGraph_t graph = nullptr;
-  const cudaError_t status = cudaStreamEndCapture(stream, &graph);
-  if (!succeeds(status)) {
+  const auto status = static_cast<cudaError_t>(driver().end_capture(stream, &graph));
+  if (status != cudaSuccess) {
     throw capture_error("its body broke the capture of its stream: " + describe(status) +
                             (thrown ? "; " + detail::describe(thrown) : "") +
                             ". In a loop and on the graph back end, a body may only enqueue work: it must not "
@@ -182,15 +185,12 @@ void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream) {
   check(cudaGetLastError(), "a CUDA call or launch in its body");
 }
 
-std::shared_ptr<fixed_work> capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
+void capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body, fixed_work& into) {
   owned_graph graph = record(stream, body);
   const topology shape(graph.get());
-  auto work = std::make_shared<fixed_work>();
-  if (!read_kernel_chain(on, shape, work->kernels)) {
-    work->kernels.clear();
-    work->graph = keep_as_graph(std::move(graph), shape);
-  }
-  return work;
+  if (read_kernel_chain(on, shape, into.kernels)) return;
+  into.kernels.clear();
+  into.graph = keep_as_graph(std::move(graph), shape);
 }
 
 }  // namespace sluice::detail::cuda

@@ -27,6 +27,6 @@ void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream);
 
 /// A chain of plain kernels comes back as launch records, and anything else as a graph.
 /// Each body gets a graph of its own, because a failed capture destroys the graph that it was adding to.
-std::shared_ptr<fixed_work> capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body);
+void capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body, fixed_work& into);
 
 }  // namespace sluice::detail::cuda

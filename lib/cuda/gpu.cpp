@@ -1,6 +1,5 @@
 #include "cuda/gpu.hpp"
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <utility>
@@ -30,13 +29,19 @@ int gpu::count() noexcept {
 }
 
 gpu& gpu::at(int ordinal) {
-  struct registry {
+  struct slot {
+    std::atomic<gpu*> started{nullptr};
     std::mutex mutex;
-    std::unordered_map<int, gpu> gpus;
   };
-  auto& all = immortal<registry>();
-  const std::lock_guard lock(all.mutex);
-  return all.gpus.try_emplace(ordinal, ordinal).first->second;
+  struct registry {
+    std::vector<slot> slots = std::vector<slot>(static_cast<std::size_t>(count()));
+  };
+  slot& wanted = immortal<registry>().slots.at(static_cast<std::size_t>(ordinal));
+  if (wanted.started == nullptr) {
+    const std::lock_guard lock(wanted.mutex);
+    if (wanted.started == nullptr) wanted.started = new gpu(ordinal);
+  }
+  return *wanted.started;
 }
 
 gpu::gpu(int ordinal) : ordinal_(ordinal), graphs_(std::make_unique<graph_cache>(*this)) {
@@ -89,15 +94,15 @@ borrowed_stream gpu::borrow_stream() {
 }
 
 const kernel_info& gpu::kernel(const void* symbol) {
-  const std::lock_guard lock(mutex_);
-  if (const auto known = kernels_.find(symbol); known != kernels_.end()) return known->second;
-  kernel_info found;
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, symbol), "loading the kernel");
-  check(cudaGetFuncBySymbol(&found.function, symbol), "loading the kernel");
-  found.waits_in_code = attributes.ptxVersion >= first_ptx_with_dependent_launch;
-  found.most_threads = static_cast<std::size_t>(attributes.maxThreadsPerBlock);
-  return kernels_[symbol] = found;
+  return kernels_.find_or_add(symbol, [symbol] {
+    kernel_info found;
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, symbol), "loading the kernel");
+    check(cudaGetFuncBySymbol(&found.function, symbol), "loading the kernel");
+    found.waits_in_code = attributes.ptxVersion >= first_ptx_with_dependent_launch;
+    found.most_threads = static_cast<std::size_t>(attributes.maxThreadsPerBlock);
+    return found;
+  });
 }
 
 CUfunction gpu::resolve(kernel_function function) {
@@ -106,20 +111,19 @@ CUfunction gpu::resolve(kernel_function function) {
 }
 
 const parameter_layout& gpu::parameters_of(CUfunction function) {
-  const std::lock_guard lock(mutex_);
-  if (const auto known = layouts_.find(function); known != layouts_.end()) return known->second;
-  parameter_layout layout;
-  for (;;) {
-    std::size_t offset = 0;
-    std::size_t size = 0;
-    // The only way to learn the number of parameters is to ask for one too many.
-    const CUresult status = driver().get_parameter(function, layout.sizes.size(), &offset, &size);
-    if (status == CUDA_ERROR_INVALID_VALUE) break;
-    check(status, "cuFuncGetParamInfo");
-    layout.offsets.push_back(offset);
-    layout.sizes.push_back(size);
-  }
-  return layouts_[function] = std::move(layout);
+  return layouts_.find_or_add(function, [function] {
+    for (parameter_layout layout;;) {
+      std::size_t offset = 0;
+      std::size_t size = 0;
+      // The only way to learn the number of parameters is to ask for one too many.
+      const CUresult status = driver().get_parameter(function, layout.sizes.size(), &offset, &size);
+      if (status == CUDA_ERROR_INVALID_VALUE) return layout;
+      check(status, "cuFuncGetParamInfo");
+      layout.offsets.push_back(offset);
+      layout.sizes.push_back(size);
+      layout.total_size = offset + size;
+    }
+  });
 }
 
 gpu_scope::gpu_scope(int ordinal) noexcept {

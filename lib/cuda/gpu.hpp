@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
-#include <unordered_map>
 #include <vector>
 
 #include "cuda/api.hpp"
 #include "cuda/staging.hpp"
 #include "graph/task.hpp"
+#include "support/address_memo.hpp"
 #include "support/utility.hpp"
 
 namespace sluice::detail::cuda {
@@ -41,6 +41,7 @@ struct kernel_info {
 struct parameter_layout {
   small_vector<std::size_t, 8> offsets;
   small_vector<std::size_t, 8> sizes;
+  std::size_t total_size = 0;
 };
 
 /// Any thread may use it, with the GPU made current by a gpu_scope.
@@ -79,10 +80,11 @@ class gpu : immovable {
   staging_pool staging_;
   std::unique_ptr<graph_cache> graphs_;
 
+  address_memo<kernel_info> kernels_;
+  address_memo<parameter_layout> layouts_;
+
   std::mutex mutex_;
   std::vector<std::unique_ptr<stream>> idle_streams_;
-  std::unordered_map<const void*, kernel_info> kernels_;
-  std::unordered_map<CUfunction, parameter_layout> layouts_;
 };
 
 /// Makes a GPU current for this thread.

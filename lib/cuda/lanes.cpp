@@ -18,10 +18,7 @@ constexpr std::size_t marks_between_polls = 128;
 }  // namespace
 
 lane_set::lane_set(std::vector<int> ordinals)
-    : ordinals_(std::move(ordinals)),
-      hardware_(ordinals_.size()),
-      lanes_(ordinals_.size() * lanes_per_device),
-      eager_marks_(eager_marks_at_start) {}
+    : ordinals_(std::move(ordinals)), lanes_(ordinals_.size() * lanes_per_device), eager_marks_(eager_marks_at_start) {}
 
 lane_set::~lane_set() {
   // In reverse, so that the next context gets the same streams in the same roles.
@@ -29,12 +26,6 @@ lane_set::~lane_set() {
     for (lane::mark& mark : lanes_[i].marks) lanes_[i].resources->spare_events.push_back(std::move(mark.event));
     lanes_[i].resources.reset();
   }
-}
-
-gpu& lane_set::hardware_of(device_id device) {
-  gpu*& known = hardware_[index_of_id(device)];
-  if (known == nullptr) known = &gpu::at(ordinals_[index_of_id(device)]);
-  return *known;
 }
 
 device_id lane_set::device_of(const lane& used) const {

@@ -47,7 +47,7 @@ class lane_set : immovable {
   lane& latest(device_id otherwise);
   lane& of(ticket work) { return lanes_[work.lane]; }
   [[nodiscard]] device_id device_of(const lane& used) const;
-  gpu& hardware_of(device_id device);
+  gpu& hardware_of(device_id device) { return gpu::at(ordinals_[index_of_id(device)]); }
 
   /// Call before adding work to a lane.
   void prepare(lane& next, ticket_span after);
@@ -70,7 +70,6 @@ class lane_set : immovable {
   void poll(lane& polled);
 
   std::vector<int> ordinals_;
-  std::vector<gpu*> hardware_;
   std::vector<lane> lanes_;
   std::uint64_t clock_ = 0;
   std::size_t eager_marks_;

@@ -13,20 +13,25 @@ staging_pool::lease staging_pool::borrow(std::size_t bytes) {
   std::unique_lock lock(mutex_);
   auto& returned = chosen.returned;
   const bool idle = !returned.empty() && has_happened(returned.front()->last_use.get());
-  if (idle || returned.size() >= chosen.most) {
-    lease oldest(returned.front().release(), {this});
-    returned.pop_front();
-    lock.unlock();
-    if (!idle) check(cudaEventSynchronize(oldest->last_use.get()), "cudaEventSynchronize");
-    return oldest;
-  }
+  const bool grows = !idle && returned.size() + chosen.added_at_once <= chosen.most;
+  if (grows) grow(index);
+  lease oldest(returned.front().release(), {this});
+  returned.pop_front();
   lock.unlock();
+  if (!idle && !grows) check(cudaEventSynchronize(oldest->last_use.get()), "cudaEventSynchronize");
+  return oldest;
+}
 
-  auto added = std::make_unique<buffer>(buffer{nullptr, make_event(), index});
-  void* memory = nullptr;
-  check(cudaHostAlloc(&memory, chosen.size, cudaHostAllocPortable | cudaHostAllocMapped), "cudaHostAlloc");
-  added->memory.reset(memory);
-  return lease(added.release(), {this});
+void staging_pool::grow(std::size_t index) {
+  size_class& grown = classes_.at(index);
+  void* address = nullptr;
+  check(cudaHostAlloc(&address, grown.size * grown.added_at_once, cudaHostAllocPortable | cudaHostAllocMapped),
+        "cudaHostAlloc");
+  const std::shared_ptr<void> memory(address, destroyer<cudaFreeHost>{});
+  for (std::size_t i = 0; i < grown.added_at_once; ++i) {
+    const std::shared_ptr<std::byte> part(memory, static_cast<std::byte*>(address) + i * grown.size);
+    grown.returned.push_front(std::make_unique<buffer>(buffer{part, make_event(), index}));
+  }
 }
 
 }  // namespace sluice::detail::cuda

@@ -17,11 +17,11 @@ class staging_pool {
   static constexpr std::size_t largest = std::size_t{4} << 20;
 
   struct buffer {
-    owned<void*, cudaFreeHost> memory;
+    std::shared_ptr<std::byte> memory;
     owned_event last_use;  ///< Whoever hands the buffer to the GPU records this afterwards.
     std::size_t size_class;
 
-    [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory.get()); }
+    [[nodiscard]] std::byte* data() const { return memory.get(); }
   };
 
   struct returner {
@@ -37,12 +37,15 @@ class staging_pool {
  private:
   struct size_class {
     std::size_t size;
+    std::size_t added_at_once;  ///< Pinning takes milliseconds, and should not recur in a steady program.
     std::size_t most;
     std::deque<std::unique_ptr<buffer>> returned;  ///< Oldest first.
   };
 
+  void grow(std::size_t index);
+
   std::mutex mutex_;
-  std::array<size_class, 2> classes_{{{std::size_t{128} << 10, 128, {}}, {largest, 8, {}}}};
+  std::array<size_class, 2> classes_{{{std::size_t{128} << 10, 16, 128, {}}, {largest, 4, 4, {}}}};
 };
 
 }  // namespace sluice::detail::cuda

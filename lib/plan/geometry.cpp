@@ -14,8 +14,10 @@ constexpr std::size_t warp_size = 32;
 constexpr extent3 most_threads{128, max_block_threads, 64};
 constexpr extent3 most_blocks{std::size_t{1} << 30, 65535, 65535};
 /// Below this, a GPU has idle threads, and giving one several elements only delays the end.
-constexpr std::size_t elements_to_fill_a_gpu = std::size_t{1} << 18;
-/// The last block folds one partial result from each.
+constexpr std::size_t elements_to_fill_a_gpu = std::size_t{1} << 16;
+/// Every block of a reduction pays for a fence and an atomic, so there are only as many as keep a GPU evenly busy.
+constexpr std::size_t elements_per_reducing_block = 8192;
+constexpr std::size_t fewest_reducing_blocks = 1024;
 constexpr std::size_t most_reducing_blocks = 4096;
 
 extent3 block_for(const extent3& extents, std::size_t elements) {
@@ -24,7 +26,7 @@ extent3 block_for(const extent3& extents, std::size_t elements) {
   std::size_t left = threads;
   for (std::size_t d = 0; d < block.size(); ++d) {
     block[d] = std::bit_ceil(std::clamp(extents[d], std::size_t{1}, std::min(left, most_threads[d])));
-    left /= block[d];
+    left >>= std::countr_zero(block[d]);
   }
   block[0] *= left;
   return block;
@@ -46,7 +48,7 @@ geometry geometry_for(const index_range& range, bool reduces) {
   const std::uint32_t items = unrolls ? unrolled_items : 1;
 
   extent3 grid{};
-  std::size_t left = most_reducing_blocks;
+  std::size_t left = std::clamp(elements / elements_per_reducing_block, fewest_reducing_blocks, most_reducing_blocks);
   for (std::size_t d = 0; d < grid.size(); ++d) {
     const std::size_t wanted = divide_up(extents[d], block[d] * (d == marched ? items : 1));
     grid[d] = balanced(wanted, reduces ? left : most_blocks[d]);

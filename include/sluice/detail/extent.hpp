@@ -17,7 +17,8 @@ constexpr std::size_t to_extent(I value) {
 }
 
 constexpr std::size_t divide_up(std::size_t value, std::size_t divisor) {
-  return value / divisor + (value % divisor == 0 ? 0 : 1);
+  // Small tasks take the first branch, which spares them a division.
+  return value <= divisor ? std::size_t{value != 0} : (value - 1) / divisor + 1;
 }
 
 constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {

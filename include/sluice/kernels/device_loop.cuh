@@ -12,54 +12,73 @@
 
 namespace sluice::detail {
 
-/// Visits groups of `items` indices, `step` apart, below `count`. A whole group has no tests in it, so that its
-/// loads can be in flight together.
+/// Visits up to `items` indices, `step` apart, below `count`. A whole group has no tests in it, so that its loads
+/// can be in flight together.
 template <class Visit>
-__device__ __forceinline__ void march(std::size_t first, std::size_t count, unsigned step, unsigned items,
-                                      std::size_t group_stride, Visit visit) {
-#pragma unroll 1
-  for (std::size_t group = first; group < count; group += group_stride) {
-    if (items == unrolled_items && group + std::size_t{unrolled_items - 1} * step < count) {
+__device__ __forceinline__ void visit_group(std::size_t first, std::size_t count, unsigned step, unsigned items,
+                                            Visit visit) {
+  if (items == unrolled_items && first + std::size_t{unrolled_items - 1} * step < count) {
 #pragma unroll
-      for (unsigned item = 0; item < unrolled_items; ++item) visit(group + std::size_t{item} * step);
-    } else {
-      std::size_t index = group;
+    for (unsigned item = 0; item < unrolled_items; ++item) visit(first + std::size_t{item} * step);
+  } else {
 #pragma unroll 1
-      for (unsigned item = 0; item < items && index < count; ++item, index += step) visit(index);
-    }
+    for (unsigned item = 0; item < items && first < count; ++item, first += step) visit(first);
   }
 }
 
+/// The tiles that a block takes along one dimension. They are the same for all its threads, which keeps them out
+/// of the threads' registers.
+struct tile_walk {
+  unsigned first;
+  unsigned blocks;
+  unsigned width;
+  std::size_t tile = first;
+
+  [[nodiscard]] __device__ std::size_t start() const { return tile * width; }
+
+  /// Goes back to the first tile after the last, and then returns false.
+  __device__ bool advance(std::size_t extent) {
+    tile += blocks;
+    if (start() < extent) return true;
+    tile = first;
+    return false;
+  }
+};
+
 /// The grid's dimensions are the loop's, so no index needs a division; only a fourth shares z with the third.
+/// A thread's items lie along the last of them.
 template <std::size_t Rank, class Visit>
 __device__ __forceinline__ void for_each_index(const std::size_t* begin, const std::size_t* extent, unsigned items,
                                                [[maybe_unused]] task_grid grid, Visit visit) {
   using std::size_t;
-  const size_t width = size_t{gridDim.x} * blockDim.x;
-  if constexpr (Rank == 1) {
-    march(size_t{blockIdx.x} * blockDim.x * items + threadIdx.x, extent[0], blockDim.x, items, width * items,
-          [&](size_t i) { visit(begin[0] + i); });
-  } else {
-    const size_t row = blockIdx.y * blockDim.y + threadIdx.y;
-    const size_t height = size_t{gridDim.y} * blockDim.y;
+  tile_walk x{blockIdx.x, gridDim.x, blockDim.x * (Rank == 1 ? items : 1)};
+  [[maybe_unused]] tile_walk y{blockIdx.y, gridDim.y, blockDim.y * (Rank == 2 ? items : 1)};
+  [[maybe_unused]] tile_walk z{grid.z, grid.depth, blockDim.z * items};
 #pragma unroll 1
-    for (size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < extent[0]; i += width) {
-      if constexpr (Rank == 2) {
-        march(row * items, extent[1], 1, items, height * items, [&](size_t j) { visit(begin[0] + i, begin[1] + j); });
-      } else {
-        const size_t plane = grid.z * blockDim.z + threadIdx.z;
-        const size_t planes = Rank == 3 ? extent[2] : extent[2] * extent[Rank - 1];
-#pragma unroll 1
-        for (size_t j = row; j < extent[1]; j += height) {
-          march(plane * items, planes, 1, items, size_t{grid.depth} * blockDim.z * items, [&](size_t k) {
-            if constexpr (Rank == 3) {
-              visit(begin[0] + i, begin[1] + j, begin[2] + k);
-            } else {
-              visit(begin[0] + i, begin[1] + j, begin[2] + k % extent[2], begin[3] + k / extent[2]);
-            }
-          });
-        }
+  for (bool more = true; more;) {
+    const size_t i = x.start() + threadIdx.x;
+    if constexpr (Rank == 1) {
+      visit_group(i, extent[0], blockDim.x, items, [&](size_t item) { visit(begin[0] + item); });
+      more = x.advance(extent[0]);
+    } else if constexpr (Rank == 2) {
+      if (i < extent[0]) {
+        visit_group(y.start() + size_t{threadIdx.y * items}, extent[1], 1, items,
+                    [&](size_t j) { visit(begin[0] + i, begin[1] + j); });
       }
+      more = y.advance(extent[1]) || x.advance(extent[0]);
+    } else {
+      const size_t j = y.start() + threadIdx.y;
+      const size_t planes = Rank == 3 ? extent[2] : extent[2] * extent[Rank - 1];
+      if (i < extent[0] && j < extent[1]) {
+        visit_group(z.start() + size_t{threadIdx.z * items}, planes, 1, items, [&](size_t k) {
+          if constexpr (Rank == 3) {
+            visit(begin[0] + i, begin[1] + j, begin[2] + k);
+          } else {
+            visit(begin[0] + i, begin[1] + j, begin[2] + k % extent[2], begin[3] + k / extent[2]);
+          }
+        });
+      }
+      more = z.advance(planes) || y.advance(extent[1]) || x.advance(extent[0]);
     }
   }
 }

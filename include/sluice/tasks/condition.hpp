@@ -28,7 +28,7 @@ class condition_builder;
 
 /// A task whose body runs on one thread and returns whether a loop goes on.
 template <bool HostOnly, std::size_t Rank, class... Dependencies>
-class [[nodiscard]] condition_builder<detail::signature<HostOnly, Rank, Dependencies...>>
+class condition_builder<detail::signature<HostOnly, Rank, Dependencies...>>
     : public detail::builder_base<condition_builder<detail::signature<HostOnly, Rank, Dependencies...>>> {
   static_assert(Rank == 0, "sluice: only parallel_for takes a shape");
   static_assert(!(Dependencies::reduces || ...), "sluice: only parallel_for takes reduce()");

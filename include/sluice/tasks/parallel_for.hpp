@@ -39,7 +39,7 @@ class parallel_for_builder;
 
 /// A task whose body is called once for each index of a shape. `->*` submits it.
 template <bool HostOnly, std::size_t Rank, class... Dependencies>
-class [[nodiscard]] parallel_for_builder<detail::signature<HostOnly, Rank, Dependencies...>>
+class parallel_for_builder<detail::signature<HostOnly, Rank, Dependencies...>>
     : public detail::builder_base<parallel_for_builder<detail::signature<HostOnly, Rank, Dependencies...>>> {
   static_assert(Rank > 0, "sluice: parallel_for needs a shape, such as x.shape() or box(n)");
 

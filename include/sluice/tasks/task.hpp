@@ -17,7 +17,7 @@ class task_builder;
 
 /// A task whose body is called once, rather than once for each index. `->*` submits it.
 template <detail::task_kind Kind, bool HostOnly, std::size_t Rank, class... Dependencies>
-class [[nodiscard]] task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>
+class task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>
     : public detail::builder_base<task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>> {
   static_assert(Rank == 0, "sluice: only parallel_for takes a shape");
   static_assert(!(Dependencies::reduces || ...), "sluice: only parallel_for takes reduce()");
