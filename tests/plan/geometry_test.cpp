@@ -1,0 +1,161 @@
+// The shapes of launches and of strided memory.
+#include "plan/geometry.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+#include <sluice/kernels/parameters.hpp>
+#include <vector>
+
+#include "plan/byte_layout.hpp"
+
+namespace sluice::detail {
+namespace {
+
+using extent3 = std::array<std::size_t, 3>;
+
+constexpr extent3 cuda_grid_limits{(std::size_t{1} << 31) - 1, 65535, 65535};
+constexpr extent3 cuda_block_limits{1024, 1024, 64};
+
+extent3 as_array(const launch_extent& extent) { return {extent.x, extent.y, extent.z}; }
+
+/// Ranges of every rank, with extents around the powers of two, up to 2^44 elements in all.
+std::vector<index_range> sample_ranges() {
+  std::mt19937_64 engine(1);
+  std::vector<index_range> ranges(20000);
+  for (index_range& range : ranges) {
+    range.rank = 1 + engine() % max_rank;
+    std::size_t bits_left = engine() % 45;
+    for (std::size_t d = 0; d < range.rank; ++d) {
+      const std::size_t bits = engine() % (bits_left + 1);
+      bits_left -= bits;
+      const std::size_t power = std::size_t{1} << bits;
+      range.extents[d] = engine() % 2 == 0 ? power - 1 + engine() % 3 : 1 + engine() % power;
+    }
+    std::swap(range.extents[0], range.extents[engine() % range.rank]);
+  }
+  return ranges;
+}
+
+template <class Check>
+void for_each_geometry(const Check& check) {
+  for (const index_range& range : sample_ranges()) {
+    for (const bool reduces : {false, true}) {
+      check(range, reduces, geometry_for(range, reduces));
+      ASSERT_FALSE(::testing::Test::HasFailure()) << "rank " << range.rank << ", extents "
+                                                  << ::testing::PrintToString(range.extents) << ", reduces " << reduces;
+    }
+  }
+}
+
+TEST(launch_geometry, is_one_that_cuda_and_the_kernels_accept) {
+  for_each_geometry([](const index_range& /*range*/, bool /*reduces*/, const geometry& chosen) {
+    for (std::size_t d = 0; d < 3; ++d) {
+      EXPECT_GE(as_array(chosen.shape.grid)[d], 1U);
+      EXPECT_LE(as_array(chosen.shape.grid)[d], cuda_grid_limits[d]);
+      EXPECT_GE(as_array(chosen.shape.block)[d], 1U);
+      EXPECT_LE(as_array(chosen.shape.block)[d], cuda_block_limits[d]);
+    }
+    EXPECT_LE(chosen.shape.block.volume(), max_block_threads);
+    EXPECT_EQ(chosen.shape.block.volume() % 32, 0U) << "reductions shuffle across whole warps";
+    EXPECT_THAT(chosen.items, ::testing::AnyOf(1U, unrolled_items));
+  });
+}
+
+// A kernel ignores the dimensions past its rank, so threads that differ only there would take the same element.
+TEST(launch_geometry, gives_no_element_to_two_threads) {
+  for_each_geometry([](const index_range& range, bool /*reduces*/, const geometry& chosen) {
+    for (std::size_t d = range.rank; d < 3; ++d) {
+      EXPECT_EQ(as_array(chosen.shape.grid)[d] * as_array(chosen.shape.block)[d], 1U);
+    }
+  });
+}
+
+TEST(launch_geometry, has_a_block_for_every_tile_that_cuda_allows_and_none_to_spare) {
+  for_each_geometry([](const index_range& range, bool reduces, const geometry& chosen) {
+    const extent3 extents{range.extents[0], range.extents[1], range.extents[2] * range.extents[3]};
+    if (std::ranges::count(extents, 0) > 0) {
+      EXPECT_EQ(chosen.shape.grid.volume(), 1U);
+      return;
+    }
+    for (std::size_t d = 0; d < 3; ++d) {
+      const std::size_t items = d + 1 == std::min<std::size_t>(range.rank, 3) ? chosen.items : 1;
+      const std::size_t tiles = divide_up(extents[d], as_array(chosen.shape.block)[d] * items);
+      const std::size_t blocks = as_array(chosen.shape.grid)[d];
+      EXPECT_LE(blocks, tiles);
+      EXPECT_TRUE(blocks == tiles || reduces || tiles > cuda_grid_limits[d] / 2) << blocks << " for " << tiles;
+    }
+  });
+}
+
+TEST(launch_geometry, keeps_the_scratch_of_a_reduction_small_at_any_size) {
+  for_each_geometry([](const index_range& /*range*/, bool reduces, const geometry& chosen) {
+    EXPECT_TRUE(!reduces || chosen.shape.grid.volume() <= 65536) << chosen.shape.grid.volume();
+  });
+}
+
+std::size_t offset_in(const byte_layout& layout, std::size_t position) {
+  std::size_t offset = position % layout.run;
+  position /= layout.run;
+  for (std::size_t d = 0; d < max_rank; ++d) {
+    offset += position % layout.counts[d] * layout.strides[d];
+    position /= layout.counts[d];
+  }
+  return offset;
+}
+
+TEST(layouts, packed_data_is_one_run) {
+  const dimensions extents{3, 1, 5, 7};
+  const byte_layout layout = layout_of(nullptr, 8, extents, packed_strides(extents));
+  EXPECT_TRUE(layout.is_contiguous());
+  EXPECT_EQ(layout.run, 8U * 3 * 5 * 7);
+}
+
+TEST(layouts, the_stride_of_a_dimension_of_one_element_does_not_matter) {
+  EXPECT_TRUE(layout_of(nullptr, 4, {1, 6, 1, 1}, {99, 1, 17, 3}).is_contiguous());
+}
+
+TEST(layouts, padded_columns_are_one_run_each) {
+  const byte_layout layout = layout_of(nullptr, 4, {10, 6, 1, 1}, {1, 16, 1, 1});
+  EXPECT_FALSE(layout.is_contiguous());
+  EXPECT_EQ(layout.run, 40U);
+  EXPECT_EQ(layout.counts[0], 6U);
+  EXPECT_EQ(layout.strides[0], 64U);
+}
+
+TEST(layouts, strides_of_empty_data_are_positive_as_mdspan_requires) {
+  EXPECT_THAT(packed_strides({4, 0, 3, 0}), ::testing::Each(::testing::Gt(0U)));
+}
+
+TEST(layouts, visit_the_bytes_of_any_strided_array_in_column_major_order) {
+  std::mt19937_64 engine(2);
+  for (int sample = 0; sample < 2000; ++sample) {
+    const std::size_t element_size = 1 + engine() % 4;
+    const bool row_major = engine() % 4 == 0;
+    dimensions extents{};
+    dimensions strides{};
+    std::size_t span = 1;
+    std::size_t bytes = element_size;
+    for (std::size_t i = 0; i < max_rank; ++i) {
+      const std::size_t d = row_major ? max_rank - 1 - i : i;
+      extents[d] = 1 + engine() % 3;
+      strides[d] = span + engine() % 2;
+      span = strides[d] * extents[d];
+      bytes *= extents[d];
+    }
+
+    const byte_layout layout = layout_of(nullptr, element_size, extents, strides);
+    for (std::size_t position = 0; position < bytes; ++position) {
+      std::size_t expected = position % element_size;
+      for (std::size_t d = 0, rest = position / element_size; d < max_rank; rest /= extents[d++]) {
+        expected += rest % extents[d] * strides[d] * element_size;
+      }
+      ASSERT_EQ(offset_in(layout, position), expected) << "sample " << sample;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sluice::detail
