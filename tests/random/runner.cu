@@ -257,8 +257,8 @@ class runner {
 
   template <class Builder, class Body>
   void launch(const task& action, Builder builder, const Body& body) {
-    if (action.guard) builder.add_deps(use_of(*action.guard));
-    builder.set_symbol("line " + std::to_string(line_))->*body;
+    Builder& complete = action.guard ? builder.add_deps(use_of(*action.guard)) : builder;
+    complete.set_symbol("line " + std::to_string(line_))->*body;
   }
 
   [[nodiscard]] sluice::dependency<sluice::void_interface> use_of(token_use guard) const {
