@@ -100,7 +100,7 @@ void reject_unless_solved(const solution& found, double residual) {
   if (found.curvature <= 0) {
     why << "the matrix is singular or not positive definite: iteration " << found.iterations
         << " found a direction p with p'Ap = " << found.curvature;
-  } else if (!std::isfinite(residual) || !std::isfinite(sparse::norm(found.x))) {
+  } else if (!std::isfinite(found.curvature + residual + sparse::norm(found.x))) {
     why << "the numbers overflowed by iteration " << found.iterations << ": the matrix is singular, or needs scaling";
   } else if (residual > accepted_residual) {
     why << "no convergence: the relative residual is " << residual << " after " << found.iterations

@@ -1,0 +1,210 @@
+// Runs the built samples as a user does.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <numbers>
+#include <sluice/options.hpp>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+
+const std::string general = "%%MatrixMarket matrix coordinate real general\n";
+const std::string symmetric = "%%MatrixMarket matrix coordinate real symmetric\n";
+
+struct outcome {
+  int status;
+  std::string out;
+  std::string errors;
+
+  [[nodiscard]] double number_after(const std::string& label) const {
+    return std::stod(out.substr(out.find(label)).substr(label.size()));
+  }
+};
+
+std::string contents(const fs::path& path) {
+  std::ifstream file(path);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+std::string for_shell(const fs::path& path) {
+  std::string text = "'";
+  for (const char c : path.string()) text += c == '\'' ? "'\\''" : std::string(1, c);
+  return text + "'";
+}
+
+/// The variable serves a build that has been moved to another machine.
+fs::path samples_folder() {
+  const char* const moved = std::getenv("SLUICE_SAMPLES_DIR");
+  return moved != nullptr ? moved : SLUICE_SAMPLES_DIR;
+}
+
+/// The 2-norm of the solution, from the grid's eigenvectors rather than from any iteration.
+double poisson_solution_norm(int side) {
+  const double step = std::numbers::pi / (side + 1);
+  const auto share_of_ones = [&](int k) { return std::sqrt(2.0 / (side + 1)) / std::tan(k * step / 2); };
+  double squares = 0;
+  for (int k = 1; k <= side; k += 2) {
+    for (int l = 1; l <= side; l += 2) {
+      const double eigenvalue = 4 - 2 * std::cos(k * step) - 2 * std::cos(l * step);
+      squares += std::pow(share_of_ones(k) * share_of_ones(l) / eigenvalue, 2);
+    }
+  }
+  return std::sqrt(squares);
+}
+
+class program : public ::testing::Test {
+ protected:
+  void SetUp() override { fs::create_directories(scratch_); }
+  void TearDown() override { fs::remove_all(scratch_); }
+
+  [[nodiscard]] virtual std::string backend() const { return "auto"; }
+  [[nodiscard]] const fs::path& scratch() const { return scratch_; }
+
+  [[nodiscard]] outcome run(const std::string& name, const std::vector<fs::path>& arguments = {},
+                            const std::string& settings = "") const {
+    std::string command = "SLUICE_BACKEND=" + backend() + " " + settings + " " + for_shell(samples_folder() / name);
+    for (const fs::path& argument : arguments) command += " " + for_shell(argument);
+    command += " >" + for_shell(scratch_ / "out") + " 2>" + for_shell(scratch_ / "errors");
+    const int status = std::system(command.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents(scratch_ / "out"), contents(scratch_ / "errors")};
+  }
+
+  [[nodiscard]] outcome solve(const std::string& text) const {
+    std::ofstream(scratch_ / "a matrix.mtx") << text;
+    return run("cg", {scratch_ / "a matrix.mtx"});
+  }
+
+ private:
+  fs::path scratch_ = fs::temp_directory_path() / ("sluice_samples_" + std::to_string(getpid()));
+};
+
+class program_on_backend : public program, public ::testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override {
+    if ((backend() == "graph" || backend() == "stream") && !sluice::gpu_available()) GTEST_SKIP() << "no GPU";
+    program::SetUp();
+  }
+  [[nodiscard]] std::string backend() const override { return GetParam(); }
+};
+
+INSTANTIATE_TEST_SUITE_P(, program_on_backend, ::testing::Values("auto", "graph", "stream", "cpu", "serial"),
+                         [](const auto& instance) { return std::string(instance.param); });
+
+void expect_solution(const outcome& result, double norm) {
+  ASSERT_EQ(result.status, 0) << result.errors;
+  EXPECT_EQ(result.errors, "");
+  EXPECT_LE(result.number_after("relative residual:"), 1e-7);
+  EXPECT_NEAR(result.number_after("solution norm:"), norm, norm * 5e-6);  // Six digits are printed.
+}
+
+void expect_rejection(const outcome& result, const std::string& cause) {
+  EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(result.out, "");
+  EXPECT_THAT(result.errors, HasSubstr(cause));
+  EXPECT_EQ(result.errors.find('\n'), result.errors.size() - 1) << "more than one message: " << result.errors;
+}
+
+TEST_P(program_on_backend, hello_prints_its_result) {
+  const outcome result = run("hello");
+  EXPECT_EQ(result.status, 0) << result.errors;
+  EXPECT_EQ(result.out, "host[0] = 1024, sum = 1024000\n");
+}
+
+TEST_P(program_on_backend, cg_solves_its_generated_problem) { expect_solution(run("cg"), poisson_solution_norm(128)); }
+
+TEST_P(program_on_backend, cg_says_where_and_how_its_loop_ran) {
+  const std::string used = backend() == "auto" && !sluice::gpu_available() ? "cpu" : backend();
+  const outcome result = run("cg");
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("back end: +" + used));
+  EXPECT_THAT(result.out, HasSubstr(used == "auto" || used == "graph" ? "inside a CUDA graph" : "driven by the host"));
+}
+
+TEST_P(program_on_backend, cg_takes_an_iteration_for_each_eigenvalue) {
+  const outcome result = solve(symmetric + "3 3 4\n1 1 4\n2 1 1\n2 2 3\n3 3 0.5\n");
+  expect_solution(result, std::hypot(2.0 / 11, 3.0 / 11, 2.0));
+  EXPECT_EQ(result.number_after("iterations:"), 3);
+}
+
+TEST_P(program_on_backend, cg_solves_1138_bus) {
+  const char* const path = std::getenv("SLUICE_1138_BUS");
+  if (path == nullptr) GTEST_SKIP() << "set SLUICE_1138_BUS to the path of 1138_bus.mtx";
+  expect_solution(run("cg", {path}), 9573.84);
+}
+
+TEST_P(program_on_backend, cg_stops_at_a_direction_without_positive_curvature) {
+  const std::string diagonal = symmetric + "3 3 6\n1 1 2\n2 2 2\n3 3 2\n";
+  expect_rejection(solve(diagonal + "2 1 -1\n3 1 -1\n3 2 -1\n"),
+                   "singular or not positive definite: iteration 1 found a direction p with p'Ap = 0");
+  expect_rejection(solve(diagonal + "2 1 -1.5\n3 1 -1.5\n3 2 -1.5\n"), "p'Ap = -3");
+}
+
+TEST_P(program_on_backend, cg_gives_up_without_convergence) {
+  // Positive definite, with eigenvalues spread evenly over 30 orders of magnitude.
+  std::ostringstream text;
+  text << general << "200 200 200\n";
+  for (int i = 1; i <= 200; ++i) text << i << ' ' << i << ' ' << std::pow(10.0, 0.15 * i) << '\n';
+  const outcome result = solve(text.str());
+  expect_rejection(result, "no convergence");
+  EXPECT_THAT(result.errors, HasSubstr("after 12000 iterations"));
+}
+
+TEST_F(program, cg_solves_with_separate_device_memory) {
+  expect_solution(run("cg", {}, "SLUICE_VIRTUAL_DEVICES=2"), poisson_solution_norm(128));
+}
+
+TEST_F(program, cg_solves_at_extreme_scales_or_says_why_not) {
+  expect_solution(solve(general + "1 1 1\n1 1 1e-200\n"), 1e200);
+  expect_solution(solve(general + "1 1 1\n1 1 1e200\n"), 1e-200);
+  expect_rejection(solve(general + "1 1 1\n1 1 1e-310\n"), "overflowed");
+  expect_rejection(solve(general + "2 2 2\n1 1 1e308\n2 2 1e308\n"), "overflowed");
+}
+
+TEST_F(program, cg_accepts_triangles_that_differ_by_rounding) {
+  expect_solution(solve(general + "2 2 4\n1 1 3\n1 2 1\n2 1 1.0000000000000002\n2 2 3\n"), std::hypot(0.25, 0.25));
+}
+
+TEST_F(program, cg_rejects_what_it_cannot_read) {
+  expect_rejection(run("cg", {scratch() / "absent.mtx"}), "absent.mtx: cannot open the file: No such file");
+  expect_rejection(run("cg", {scratch()}), "this is a folder");
+  expect_rejection(solve(""), "a matrix.mtx: the file is empty");
+  expect_rejection(solve(general + "1 1 1\n1 1 nan\n"), "a matrix.mtx: line 3: the value \"nan\" is not finite");
+}
+
+TEST_F(program, cg_rejects_an_unsuitable_matrix) {
+  expect_rejection(solve(general + "2 3 1\n1 1 1\n"), "not square: it is 2 x 3");
+  expect_rejection(solve(general + "2 2 3\n1 1 4\n2 1 1\n2 2 4\n"),
+                   "not symmetric: A(2, 1) = 1 (line 4), but A(1, 2) = 0");
+  expect_rejection(solve(general + "2 2 2\n1 1 1\n2 2 -1\n"), "definite: the diagonal has A(2, 2) = -1 (line 4)");
+  expect_rejection(solve(symmetric + "2 2 3\n1 1 1\n2 1 2\n2 2 1\n"), "definite: A(2, 1) = 2 (line 4) is too large");
+  expect_rejection(solve(symmetric + "2 2 3\n1 1 1\n2 1 1\n2 2 1\n"), "singular");
+  expect_rejection(solve(general + "4000000000 4000000000 1\n1 1 1\n"), "the diagonal has A(2, 2) = 0");
+}
+
+TEST_F(program, samples_print_a_bad_setting) {
+  for (const char* name : {"cg", "hello"}) {
+    expect_rejection(run(name, {}, "SLUICE_BACKEND=fastest"), "SLUICE_BACKEND is \"fastest\"");
+  }
+}
+
+TEST_F(program, cg_explains_its_usage) {
+  const outcome asked = run("cg", {"--help"});
+  EXPECT_EQ(asked.status, 0);
+  EXPECT_THAT(asked.out, HasSubstr("Usage: cg"));
+  const outcome misused = run("cg", {"a.mtx", "b.mtx"});
+  EXPECT_EQ(misused.status, 2);
+  EXPECT_THAT(misused.errors, HasSubstr("Usage: cg"));
+}
+
+}  // namespace
