@@ -1,0 +1,29 @@
+# Installs this build into a scratch prefix, then builds and runs the project in consumer/ against it.
+set(scratch ${CMAKE_CURRENT_BINARY_DIR}/scratch)
+
+add_test(NAME package.starts_clean COMMAND ${CMAKE_COMMAND} -E rm -rf ${scratch})
+add_test(NAME package.installs
+         COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --config $<CONFIG> --prefix ${scratch}/prefix)
+set_tests_properties(package.starts_clean package.installs PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(package.installs PROPERTIES DEPENDS package.starts_clean)
+
+function(add_consumer_test name)
+  add_test(NAME package.${name} COMMAND ${CMAKE_CTEST_COMMAND}
+    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer ${scratch}/${name}
+    --build-generator ${CMAKE_GENERATOR}
+    --build-options
+      -DCMAKE_PREFIX_PATH=${scratch}/prefix
+      -DTBB_DIR=${TBB_DIR}
+      -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+      -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS} # A library built with sanitizers links only with them.
+      ${ARGN}
+    --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
+  set_tests_properties(package.${name} PROPERTIES FIXTURES_REQUIRED installed TIMEOUT 300)
+endfunction()
+
+add_consumer_test(serves_a_cxx_project)
+if(SLUICE_CUDA)
+  # The oldest architecture, so that the headers' kernels are compiled for it whatever this build is for.
+  add_consumer_test(serves_a_cuda_project
+    -DWITH_CUDA=ON -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_ARCHITECTURES=75-virtual)
+endif()
