@@ -1,0 +1,197 @@
+// Sluice's side of each workload. The host compiler's build runs on the CPU back ends, and nvcc's on the GPU ones.
+#include <sluice/sluice.hpp>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "harness.hpp"
+
+using namespace sluice;
+using namespace bench;
+
+namespace {
+
+using benchmark::State;
+using cell = logical_data<scalar_view<double>>;
+
+cell zero_cell(const context& ctx) { return ctx.logical_data(shape_of<scalar_view<double>>(), 0.0); }
+
+// The least, so that a stale neighbour shows in the result.
+SLUICE_HOST_DEVICE double least(double a, double b, double c) { return a < b && a < c ? a : (b < c ? b : c); }
+
+void increment_by_cpu_task(const context& ctx, const cell& x) {
+  ctx.task(x.rw())->*[](scalar_view<double> x) { *x += 1; };
+}
+
+void increment_by_host_launch(const context& ctx, const cell& x) {
+  ctx.host_launch(x.rw())->*[](auto x) { *x += 1; };
+}
+
+void increment_by_parallel_for(const context& ctx, const cell& x) {
+  ctx.parallel_for(box(1), x.rw())->*[] __device__(size_t, auto x) { *x += 1; };
+}
+
+void update_by_cpu_task(const context& ctx, const cell& out, const cell& a, const cell& b, const cell& c) {
+  ctx.task(out.write(), a.read(), b.read(), c.read())->*[](auto out, auto a, auto b, auto c) {
+    *out = least(*a, *b, *c) + 1;
+  };
+}
+
+void update_by_parallel_for(const context& ctx, const cell& out, const cell& a, const cell& b, const cell& c) {
+  ctx.parallel_for(box(1), out.write(), a.read(), b.read(), c.read())
+          ->*[] __device__(size_t, auto out, auto a, auto b, auto c) { *out = least(*a, *b, *c) + 1; };
+}
+
+#ifdef __CUDACC__
+constexpr needs processor = needs::gpu;
+constexpr std::array backends{backend::automatic, backend::graph, backend::stream};
+
+__global__ void increment(scalar_view<double> x) { *x += 1; }
+
+void increment_by_cuda_kernel(const context& ctx, const cell& x) {
+  ctx.cuda_kernel(x.rw())->*[](auto x) { return cuda_kernel_desc{increment, 1, 1, 0, x}; };
+}
+
+void increment_by_stream_task(const context& ctx, const cell& x) {
+  ctx.task(x.rw())->*[](cudaStream_t stream, auto x) { increment<<<1, 1, 0, stream>>>(x); };
+}
+
+void finish(const context& ctx) {
+  const cudaError_t status = cudaStreamSynchronize(ctx.fence());
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+#else
+constexpr needs processor = needs::cpu;
+constexpr std::array backends{backend::cpu, backend::serial};
+
+void finish(const context& ctx) { ctx.fence(); }
+#endif
+
+void chain(State& state, const context& ctx, decltype(&increment_by_cpu_task) submit, std::size_t length) {
+  const cell x = zero_cell(ctx);
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t task = 0; task < length; ++task) submit(ctx, x);
+    ctx.wait(x);
+  }
+  check(ctx.wait(x), total(state, length));
+  report_each(state, length);
+}
+
+void stencil(State& state, const context& ctx, decltype(&update_by_cpu_task) submit) {
+  constexpr std::size_t width = stencil_width;
+  std::vector<cell> now;
+  std::vector<cell> next;
+  for (std::size_t i = 0; i < width; ++i) {
+    now.push_back(zero_cell(ctx));
+    next.push_back(zero_cell(ctx));
+  }
+  finish(ctx);
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t step = 0; step < stencil_steps; ++step) {
+      for (std::size_t i = 0; i < width; ++i)
+        submit(ctx, next[i], now[(i + width - 1) % width], now[i], now[(i + 1) % width]);
+      now.swap(next);
+    }
+    finish(ctx);
+  }
+  for (const cell& x : now) check(ctx.wait(x), total(state, stencil_steps));
+  report_each(state, batch);
+}
+
+void counted_loop(State& state, const context& ctx) {
+  const cell x = zero_cell(ctx);
+  for ([[maybe_unused]] auto iteration : state) {
+    ctx.repeat_n(batch, [&] { increment_by_parallel_for(ctx, x); });
+    ctx.wait(x);
+  }
+  check(ctx.wait(x), total(state, batch));
+  report_each(state, batch);
+}
+
+void tested_loop(State& state, const context& ctx) {
+  const cell x = zero_cell(ctx);
+  double end = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    end += batch;
+    ctx.while_loop(
+        ctx.condition(x.read())->*[end] __device__(auto x) { return *x < end; },
+        [&] { increment_by_parallel_for(ctx, x); });
+    ctx.wait(x);
+  }
+  check(ctx.wait(x), total(state, batch));
+  report_each(state, batch);
+}
+
+void axpy(State& state, const context& ctx, std::size_t n) {
+  const auto x = ctx.logical_data(shape_of<slice<double>>(n), 0.5);
+  const auto y = ctx.logical_data(x.shape(), 0.0);
+  finish(ctx);
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t pass = 0; pass < array_batch; ++pass) {
+      ctx.parallel_for(x.shape(), x.read(), y.rw())->*[] __device__(size_t i, auto x, auto y) { y(i) += 2 * x(i); };
+    }
+    finish(ctx);
+  }
+  check(ctx.wait(y), total(state, array_batch));
+  report_each(state, array_batch);
+}
+
+void sum(State& state, const context& ctx, std::size_t n) {
+  const auto x = ctx.logical_data(shape_of<slice<double>>(n), 1.0);
+  const cell result = zero_cell(ctx);
+  finish(ctx);
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t pass = 0; pass < array_batch; ++pass) {
+      ctx.parallel_for(x.shape(), x.read(), result.reduce(reducer::sum<double>{}, no_init{}))
+              ->*[] __device__(size_t i, auto x, double& result) { result += x(i); };
+    }
+    finish(ctx);
+  }
+  check(ctx.wait(result), total(state, array_batch * n));
+  report_each(state, array_batch);
+}
+
+void array_round_trip(State& state, const context& ctx, std::size_t n) {
+  std::vector<double> host(n);
+  for ([[maybe_unused]] auto iteration : state) {
+    const auto x = ctx.logical_data(host);  // Written back when the handle goes.
+    ctx.parallel_for(x.shape(), x.rw())->*[] __device__(size_t i, auto x) { x(i) += 1; };
+  }
+  check(host, total(state, 1));
+  report_each(state, 1);
+}
+
+template <class... Arguments>
+void add_for_each_backend(const std::string& name, void (*run)(State&, const context&, Arguments...),
+                          Arguments... arguments) {
+  for (const backend chosen : backends) {
+    add(name + "/sluice_" + std::string(to_string(chosen)), processor, [=](State& state) {
+      const context ctx{options{.backend = chosen}};
+      run(state, ctx, arguments...);
+      ctx.finalize();
+    });
+  }
+}
+
+[[maybe_unused]] const bool listed = [] {
+  add_for_each_backend("chain/cpu_task", chain, increment_by_cpu_task, batch);
+  add_for_each_backend("chain/host_launch", chain, increment_by_host_launch, batch);
+  add_for_each_backend("chain/parallel_for", chain, increment_by_parallel_for, batch);
+#ifdef __CUDACC__
+  add_for_each_backend("chain/cuda_kernel", chain, increment_by_cuda_kernel, batch);
+  add_for_each_backend("chain/stream_task", chain, increment_by_stream_task, batch);
+#endif
+  add_for_each_backend("stencil/cpu_task", stencil, update_by_cpu_task);
+  add_for_each_backend("stencil/parallel_for", stencil, update_by_parallel_for);
+  add_for_each_backend("loop/repeat_n", counted_loop);
+  add_for_each_backend("loop/while_loop", tested_loop);
+  add_for_each_backend("wait_round_trip", chain, increment_by_parallel_for, std::size_t{1});
+  for (const std::size_t n : array_sizes) {
+    add_for_each_backend("axpy/" + std::to_string(n), axpy, n);
+    add_for_each_backend("sum/" + std::to_string(n), sum, n);
+    add_for_each_backend("array_round_trip/" + std::to_string(n), array_round_trip, n);
+  }
+  return true;
+}();
+
+}  // namespace
