@@ -5,7 +5,7 @@ find_package(TBB CONFIG REQUIRED)
 if(SLUICE_CUDA)
   find_package(CUDAToolkit 12.8 REQUIRED)
 else()
-  find_package(CUDAToolkit QUIET) # Only as a place to look for CCCL.
+  find_package(CUDAToolkit 12.8 QUIET) # Only as a place to look for CCCL.
 endif()
 
 # The CPU build needs CCCL's headers too, for mdspan.
