@@ -44,6 +44,10 @@ class context {
         detail::create_datum(*runtime_, detail::describe_user_data(view, where), site), detail::shape_of_view(view));
   }
 
+  template <class Data>
+    requires(detail::viewable<std::remove_reference_t<Data>> && !wrappable<Data>)
+  void logical_data(Data&&, data_place = {}) const = delete;  // sluice: a temporary would be gone before tasks ran
+
   /// New data, which a task must write before any reads it.
   template <data_view View>
   [[nodiscard]] sluice::logical_data<View> logical_data(const shape_of<View>& shape,

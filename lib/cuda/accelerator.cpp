@@ -41,6 +41,7 @@ class cuda_accelerator final : public accelerator {
       : ordinals_(ordinals_for(virtual_devices)),
         shares_one_gpu_(virtual_devices > 0 || ordinals_.size() == 1),
         capture_streams_(ordinals_.size() * capture_streams_per_device),
+        capturers_(ordinals_.size()),
         queue_(ordinals_, current_device(), gathers) {
     check(cudaDriverGetVersion(&driver_version_), "cudaDriverGetVersion");
     // Starting CUDA now makes it outlive a static context, and reports a GPU that cannot be used here.
@@ -89,8 +90,7 @@ class cuda_accelerator final : public accelerator {
     const std::size_t index =
         index_of_id(device) * capture_streams_per_device + captures_++ % capture_streams_per_device;
     if (!capture_streams_[index]) capture_streams_[index] = hardware.borrow_stream();
-    auto work = std::make_shared<fixed_work>();
-    cuda::capture(hardware, capture_streams_[index]->handle.get(), body, *work);
+    auto work = capturers_[index_of_id(device)].capture(hardware, capture_streams_[index]->handle.get(), body);
     work->capture_stream = index;
     return work;
   }
@@ -108,6 +108,7 @@ class cuda_accelerator final : public accelerator {
   bool shares_one_gpu_;
   int driver_version_ = 0;
   std::vector<borrowed_stream> capture_streams_;
+  std::vector<capturer> capturers_;
   std::size_t captures_ = 0;
   cuda::queue queue_;
 };

@@ -53,11 +53,11 @@ driver_functions::driver_functions() {
   look_up(set_kernel_node, "cuGraphExecKernelNodeSetParams");
   look_up(add_edges, "cuGraphAddDependencies");
   look_up(get_edges, "cuGraphGetEdges");
-  look_up(begin_capture, "cuStreamBeginCapture");
+  look_up(begin_capture, "cuStreamBeginCaptureToGraph");
   look_up(end_capture, "cuStreamEndCapture");
   look_up(get_nodes, "cuGraphGetNodes");
   look_up(get_node_type, "cuGraphNodeGetType");
-  look_up(destroy_graph, "cuGraphDestroy");
+  look_up(destroy_node, "cuGraphDestroyNode");
 }
 
 const driver_functions& driver() { return immortal<driver_functions>(); }
@@ -81,6 +81,12 @@ owned_event make_event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
   return owned_event(event);
+}
+
+owned_graph make_graph() {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0), "cudaGraphCreate");
+  return owned_graph(graph);
 }
 
 owned_executable instantiate(cudaGraph_t graph) {

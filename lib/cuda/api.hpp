@@ -44,19 +44,17 @@ struct driver_functions {
   PFN_cuGraphAddDependencies_v12030 add_edges;
   PFN_cuGraphGetEdges_v12030 get_edges;
   // The runtime has these too, at a cost that shows when each task is captured.
-  PFN_cuStreamBeginCapture_v10010 begin_capture;
+  PFN_cuStreamBeginCaptureToGraph_v12030 begin_capture;
   PFN_cuStreamEndCapture_v10000 end_capture;
   PFN_cuGraphGetNodes_v10000 get_nodes;
   PFN_cuGraphNodeGetType_v10000 get_node_type;
-  PFN_cuGraphDestroy_v10000 destroy_graph;
+  PFN_cuGraphDestroyNode_v10000 destroy_node;
 };
 
 const driver_functions& driver();
 
 cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* predecessors, std::size_t count,
                      cudaGraphNodeParams* parameters);
-
-inline cudaError_t destroy_graph(cudaGraph_t graph) { return static_cast<cudaError_t>(driver().destroy_graph(graph)); }
 
 template <auto Destroy>
 struct destroyer {
@@ -71,12 +69,13 @@ using owned = std::unique_ptr<std::remove_pointer_t<Handle>, destroyer<Destroy>>
 
 using owned_stream = owned<cudaStream_t, cudaStreamDestroy>;
 using owned_event = owned<cudaEvent_t, cudaEventDestroy>;
-using owned_graph = owned<cudaGraph_t, destroy_graph>;
+using owned_graph = owned<cudaGraph_t, cudaGraphDestroy>;
 using owned_executable = owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 /// These belong to the current GPU.
 owned_stream make_stream();
 owned_event make_event();
+owned_graph make_graph();
 owned_executable instantiate(cudaGraph_t graph);
 
 /// Whether the event has happened. Throws if the GPU has faulted.

@@ -10,6 +10,9 @@
 namespace sluice::detail::cuda {
 namespace {
 
+/// Whatever a library has attached to the graph goes only with it.
+constexpr std::size_t uses_of_one_graph = 256;
+
 struct edge {
   std::size_t from;
   std::size_t to;
@@ -144,27 +147,27 @@ std::unique_ptr<child_graph> keep_as_graph(owned_graph graph, const topology& sh
   return kept;
 }
 
-owned_graph record(cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
+void record(cudaStream_t stream, function_ref<void(cudaStream_t)> body, owned_graph& graph) {
   // Relaxed, so that libraries can initialize themselves and other threads can allocate.
-  check(driver().begin_capture(stream, CU_STREAM_CAPTURE_MODE_RELAXED), "cuStreamBeginCapture");
+  check(driver().begin_capture(stream, graph.get(), nullptr, nullptr, 0, CU_STREAM_CAPTURE_MODE_RELAXED),
+        "cuStreamBeginCaptureToGraph");
   std::exception_ptr thrown;
   try {
     call_checked(body, stream);
   } catch (...) {
     thrown = std::current_exception();
   }
-  cudaGraph_t graph = nullptr;
-  const auto status = static_cast<cudaError_t>(driver().end_capture(stream, &graph));
+  cudaGraph_t same = nullptr;
+  const auto status = static_cast<cudaError_t>(driver().end_capture(stream, &same));
   if (status != cudaSuccess) {
+    [[maybe_unused]] auto* const destroyed_by_the_driver = graph.release();
     throw capture_error("its body broke the capture of its stream: " + describe(status) +
                             (thrown ? "; " + detail::describe(thrown) : "") +
                             ". In a loop and on the graph back end, a body may only enqueue work: it must not "
                             "synchronize or query its stream, and must join any stream that it forks.",
                         status);
   }
-  owned_graph recorded(graph);
   if (thrown) std::rethrow_exception(thrown);
-  return recorded;
 }
 
 }  // namespace
@@ -185,12 +188,20 @@ void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream) {
   check(cudaGetLastError(), "a CUDA call or launch in its body");
 }
 
-void capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body, fixed_work& into) {
-  owned_graph graph = record(stream, body);
+std::shared_ptr<fixed_work> capturer::capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
+  if (!blank_ || ++uses_ % uses_of_one_graph == 0) blank_ = make_graph();
+  owned_graph graph = std::move(blank_);
+  record(stream, body, graph);
   const topology shape(graph.get());
-  if (read_kernel_chain(on, shape, into.kernels)) return;
-  into.kernels.clear();
-  into.graph = keep_as_graph(std::move(graph), shape);
+  auto work = std::make_shared<fixed_work>();
+  if (read_kernel_chain(on, shape, work->kernels)) {
+    for (cudaGraphNode_t node : shape.nodes) check(driver().destroy_node(node), "cuGraphDestroyNode");
+    blank_ = std::move(graph);
+  } else {
+    work->kernels.clear();
+    work->graph = keep_as_graph(std::move(graph), shape);
+  }
+  return work;
 }
 
 }  // namespace sluice::detail::cuda

@@ -25,8 +25,16 @@ class child_graph final : public captured_graph {
 /// Calls a stream task's body, and throws cuda_error if one of its launches was refused.
 void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream);
 
-/// A chain of plain kernels comes back as launch records, and anything else as a graph.
-/// Each body gets a graph of its own, because a failed capture destroys the graph that it was adding to.
-void capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body, fixed_work& into);
+/// Each body is captured in an empty graph, because a failed capture destroys the graph that it was adding to.
+/// Emptying one is quicker than making one.
+class capturer {
+ public:
+  /// A chain of plain kernels comes back as launch records, and anything else as a graph.
+  std::shared_ptr<fixed_work> capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body);
+
+ private:
+  owned_graph blank_;
+  std::size_t uses_ = 0;
+};
 
 }  // namespace sluice::detail::cuda

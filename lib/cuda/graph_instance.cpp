@@ -34,14 +34,12 @@ graph_instance::graph_instance(gpu& on, graph_plan& plan, cudaStream_t stream) :
   }
   try {
     point_at_scratch(plan);
-    cudaGraph_t graph = nullptr;
-    check(cudaGraphCreate(&graph, 0), "cudaGraphCreate");
-    graph_.reset(graph);
-    std::vector<cudaGraph_t> scopes(plan.loops.size() + 1, graph);
+    graph_ = make_graph();
+    std::vector<cudaGraph_t> scopes(plan.loops.size() + 1, graph_.get());
     handles_.resize(plan.loops.size());
     nodes_.reserve(plan.nodes.size());
     for (const graph_node& planned : plan.nodes) add_node(plan, planned, scopes);
-    executable_ = instantiate(graph);
+    executable_ = instantiate(graph_.get());
   } catch (...) {
     succeeds(cudaStreamSynchronize(stream));  // The scratch is still being zeroed.
     throw;

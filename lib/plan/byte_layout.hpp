@@ -22,6 +22,12 @@ inline byte_layout contiguous_bytes(void* address, std::size_t size) {
 
 byte_layout layout_of(void* address, std::size_t element_size, const dimensions& extents, const dimensions& strides);
 
+/// From the first byte to past the last.
+std::size_t span_of(const byte_layout& layout);
+
+/// Exact: tiles of one matrix interleave, but share nothing.
+bool share_a_byte(const byte_layout& a, const byte_layout& b);
+
 dimensions packed_strides(const dimensions& extents);
 
 }  // namespace sluice::detail

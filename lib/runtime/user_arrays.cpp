@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <sluice/error.hpp>
 
@@ -44,22 +45,24 @@ std::size_t checked_size(const data_description& description) {
 
 void user_arrays::add(const datum& data, const byte_layout& layout, bool writable) {
   const auto start = reinterpret_cast<std::uintptr_t>(layout.address);
-  const std::uintptr_t end = start + layout.run;
-  for (const by_start* const others : {&writable_, &constant_}) {
-    if (others == &constant_ && !writable) continue;
-    const auto next = others->lower_bound(end);
-    if (next == others->begin() || std::prev(next)->second.end <= start) continue;
-    throw usage_error("the memory overlaps that of " + describe(std::prev(next)->second.data->label) +
-                      ". Use that handle, or drop it first.");
+  const std::size_t span = span_of(layout);
+  for (const auto& [bits, by_start] : arrays_) {
+    const std::uintptr_t earliest = start - std::min(start, std::uintptr_t{1} << bits);
+    for (auto other = by_start.lower_bound(earliest); other != by_start.end() && other->first < start + span; ++other) {
+      if ((writable || other->second.writable) && share_a_byte(layout, other->second.layout)) {
+        throw usage_error("the memory overlaps that of " + describe(other->second.data->label) +
+                          ". Use that handle, or drop it first.");
+      }
+    }
   }
-  (writable ? writable_ : constant_).emplace(start, wrapped{end, &data});
+  arrays_[static_cast<int>(std::bit_width(span))].emplace(start, wrapped{layout, &data, writable});
 }
 
 void user_arrays::remove(const datum& data, const void* address) {
-  for (by_start* const arrays : {&writable_, &constant_}) {
-    const auto [first, last] = arrays->equal_range(reinterpret_cast<std::uintptr_t>(address));
+  for (auto& [bits, by_start] : arrays_) {
+    const auto [first, last] = by_start.equal_range(reinterpret_cast<std::uintptr_t>(address));
     const auto found = std::find_if(first, last, [&](const auto& entry) { return entry.second.data == &data; });
-    if (found != last) arrays->erase(found);
+    if (found != last) by_start.erase(found);
   }
 }
 

@@ -12,22 +12,21 @@ namespace sluice::detail {
 std::size_t checked_size(const data_description& description);
 
 /// Finds memory that is wrapped twice, which would give two data that change each other unseen.
-/// Of a strided array it knows only the first contiguous run, since tiles of one matrix rightly interleave.
 class user_arrays {
  public:
-  /// Throws usage_error if the array overlaps another and either can be written.
+  /// Throws usage_error if the array shares a byte with another, and either can be written.
   void add(const datum& data, const byte_layout& layout, bool writable);
   void remove(const datum& data, const void* address);
 
  private:
   struct wrapped {
-    std::uintptr_t end;
+    byte_layout layout;
     const datum* data;
+    bool writable;
   };
-  using by_start = std::multimap<std::uintptr_t, wrapped>;
 
-  by_start writable_;  ///< Disjoint.
-  by_start constant_;
+  /// By the number of bits in their span, which bounds how far back a search must look, and then by start.
+  std::map<int, std::multimap<std::uintptr_t, wrapped>> arrays_;
 };
 
 }  // namespace sluice::detail
