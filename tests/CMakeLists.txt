@@ -22,6 +22,7 @@ function(sluice_add_tests name)
 endfunction()
 
 include(GoogleTest)
+add_subdirectory(behaviour)
 add_subdirectory(random)
 add_subdirectory(samples)
 add_subdirectory(package)

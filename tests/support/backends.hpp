@@ -38,6 +38,12 @@ inline std::vector<options> configurations() {
   };
 }
 
+inline std::vector<options> configurations(bool (*wanted)(const options&)) {
+  std::vector<options> kept = configurations();
+  std::erase_if(kept, [wanted](const options& each) { return !wanted(each); });
+  return kept;
+}
+
 class on_each_backend : public ::testing::TestWithParam<options> {
  protected:
   void SetUp() override {
@@ -48,11 +54,13 @@ class on_each_backend : public ::testing::TestWithParam<options> {
 }  // namespace test
 }  // namespace sluice
 
-/// Once for each file, at global scope.
-#define SLUICE_SUITE(suite)                                                                \
-  class suite : public ::sluice::test::on_each_backend {};                                 \
-  INSTANTIATE_TEST_SUITE_P(, suite, ::testing::ValuesIn(::sluice::test::configurations()), \
-                           ::testing::PrintToStringParamName())
+/// Once for each suite, at global scope.
+#define SLUICE_SUITE(suite) SLUICE_SUITE_ON(suite, ::sluice::test::configurations())
+
+/// The same, for behaviour that only some back ends have.
+#define SLUICE_SUITE_ON(suite, list)                       \
+  class suite : public ::sluice::test::on_each_backend {}; \
+  INSTANTIATE_TEST_SUITE_P(, suite, ::testing::ValuesIn(list), ::testing::PrintToStringParamName())
 
 /// The body is a free function, as nvcc requires around a __device__ lambda. It gets the options as `chosen`.
 #define SLUICE_TEST(suite, name)                                      \

@@ -1,0 +1,98 @@
+// Options and SLUICE_* variables, in a program that nvcc had no part in.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <optional>
+#include <sluice/sluice.hpp>
+#include <string>
+
+#include "support/checks.hpp"
+
+namespace sluice::test {
+namespace {
+
+// NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads the environment
+class variable {
+ public:
+  variable(const char* name, const char* value) : name_(name) {
+    if (const char* const old = std::getenv(name)) old_ = old;
+    setenv(name, value, 1);
+  }
+  variable(const variable&) = delete;
+  variable& operator=(const variable&) = delete;
+  ~variable() { static_cast<void>(old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_)); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> old_;
+};
+// NOLINTEND(concurrency-mt-unsafe)
+
+TEST(settings, the_back_end_variable_ignores_case_and_blanks) {
+  for (const char* const text : {"serial", "SERIAL", " Serial\t", "serial\r\n"}) {
+    const variable set("SLUICE_BACKEND", text);
+    EXPECT_EQ(context().backend(), backend::serial) << text;
+  }
+}
+
+TEST(settings, auto_means_cpu_in_a_program_without_gpu_code) {
+  for (const char* const text : {"", "  ", "auto", "Automatic", "cpu"}) {
+    const variable set("SLUICE_BACKEND", text);
+    const context ctx;
+    EXPECT_EQ(ctx.backend(), backend::cpu) << text;
+    EXPECT_FALSE(ctx.uses_gpu());
+  }
+}
+
+TEST(settings, an_unknown_back_end_is_named_with_the_choices) {
+  for (const std::string text : {"gpu", "cpu,serial", "c pu"}) {
+    const variable set("SLUICE_BACKEND", text.c_str());
+    expect_error<setting_error>({"SLUICE_BACKEND", '"' + text + '"', "auto, graph, stream, cpu or serial"},
+                                [] { const context ctx; });
+  }
+}
+
+TEST(settings, virtual_devices_come_from_the_environment) {
+  for (const auto& [text, devices] : {std::pair{"3", 3}, {" 2 ", 2}, {"+4", 4}, {"32", 32}, {"0", 1}, {"", 1}}) {
+    const variable set("SLUICE_VIRTUAL_DEVICES", text);
+    EXPECT_EQ(context({.backend = backend::cpu}).device_count(), devices) << text;
+  }
+}
+
+TEST(settings, a_bad_count_is_named_with_its_range) {
+  for (const char* const name : {"SLUICE_VIRTUAL_DEVICES", "SLUICE_WORKERS"}) {
+    for (const std::string text : {"two", "-1", "1.5", "2x", "1 2", "+", "100000", "99999999999999999999"}) {
+      const variable set(name, text.c_str());
+      expect_error<setting_error>({name, '"' + text + '"', "whole number"},
+                                  [] { const context ctx({.backend = backend::cpu}); });
+    }
+  }
+}
+
+TEST(settings, a_bad_option_is_named) {
+  expect_error<setting_error>({"options.workers", "-2"}, [] { const context ctx({.workers = -2}); });
+  expect_error<setting_error>({"options.virtual_devices", "33"}, [] { const context ctx({.virtual_devices = 33}); });
+}
+
+TEST(settings, options_override_the_environment) {
+  const variable back_end("SLUICE_BACKEND", "nonsense");
+  const variable devices("SLUICE_VIRTUAL_DEVICES", "nonsense");
+  const variable workers("SLUICE_WORKERS", "nonsense");
+  const context ctx({.backend = backend::serial, .virtual_devices = 3, .workers = 1});
+  EXPECT_EQ(ctx.backend(), backend::serial);
+  EXPECT_EQ(ctx.device_count(), 3);
+}
+
+TEST(settings, a_gpu_back_end_gets_a_gpu_or_an_error) {
+  for (const backend chosen : {backend::graph, backend::stream}) {
+    if (gpu_available()) {
+      EXPECT_TRUE(context({.backend = chosen}).uses_gpu());
+    } else {
+      expect_error<no_gpu_error>({to_string(chosen), "needs a GPU", "SLUICE_BACKEND"},
+                                 [chosen] { const context ctx({.backend = chosen}); });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sluice::test

@@ -1,0 +1,43 @@
+#include "support/checks.hpp"
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <sluice/error.hpp>
+
+namespace sluice::test {
+
+std::string next_line(location caller) { return std::string(caller.file) + ":" + std::to_string(caller.line + 1); }
+
+void expect_phrases(const std::string& text, phrases expected, location caller) {
+  for (const std::string_view phrase : expected) {
+    if (text.find(phrase) == std::string::npos) {
+      ADD_FAILURE_AT(caller.file, caller.line) << "<" << phrase << "> is not in: " << text;
+    }
+  }
+}
+
+void expect_error(const std::type_info& type, phrases expected, const std::function<void()>& action, location caller) {
+  try {
+    action();
+    ADD_FAILURE_AT(caller.file, caller.line) << "nothing was thrown";
+  } catch (const error& thrown) {
+    if (typeid(thrown) != type) {
+      ADD_FAILURE_AT(caller.file, caller.line)
+          << "expected " << type.name() << ", but got " << typeid(thrown).name() << ": " << thrown.what();
+    }
+    expect_phrases(thrown.what(), expected, caller);
+  }
+}
+
+void latch::count_down() {
+  const std::lock_guard lock(mutex_);
+  if (--count_ == 0) reached_zero_.notify_all();
+}
+
+bool latch::wait() {
+  std::unique_lock lock(mutex_);
+  return reached_zero_.wait_for(lock, std::chrono::seconds(60), [this] { return count_ <= 0; });
+}
+
+}  // namespace sluice::test
