@@ -28,8 +28,13 @@ struct read_signature {
   using type = Signature;
 };
 
+// Not a constraint on the next specialization: nvcc 13.0 can misjudge that, and then drops dependencies.
+template <bool HostOnly, std::size_t Rank, class... Dependencies, class... Rest>
+struct read_signature<signature<HostOnly, Rank, Dependencies...>, absent, Rest...> {
+  using type = signature<HostOnly, Rank, Dependencies...>;
+};
+
 template <bool HostOnly, std::size_t Rank, class... Dependencies, class Next, class... Rest>
-  requires(!std::is_same_v<Next, absent>)
 struct read_signature<signature<HostOnly, Rank, Dependencies...>, Next, Rest...> {
   static_assert(task_argument<Next>,
                 "sluice: a task's arguments are a place, a shape, and dependencies such as x.read() or x.rw()");
