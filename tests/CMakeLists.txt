@@ -1,5 +1,12 @@
 find_package(GTest CONFIG REQUIRED)
 
+# Optimizing a test takes far longer than running it. Device code and the library are optimized all the same.
+foreach(language CXX CUDA)
+  foreach(config RELEASE RELWITHDEBINFO)
+    string(REGEX REPLACE "-O[23]" "" CMAKE_${language}_FLAGS_${config} "${CMAKE_${language}_FLAGS_${config}}")
+  endforeach()
+endforeach()
+
 # sluice_add_tests(<name> <source>...)
 #
 # Builds <name>_cpu with the host compiler and, with CUDA, <name>_gpu with nvcc. See support/backends.hpp.
@@ -16,8 +23,10 @@ function(sluice_add_tests name)
   foreach(program IN LISTS programs)
     target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(${program} PRIVATE sluice::sluice GTest::gmock GTest::gtest_main)
-    gtest_discover_tests(${program} TEST_PREFIX ${program}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                         PROPERTIES TIMEOUT 300)
+    set(discovery TEST_PREFIX ${program}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
+    gtest_discover_tests(${program} ${discovery} TEST_FILTER -*huge* PROPERTIES TIMEOUT 300)
+    # Two of these at once might not fit in memory.
+    gtest_discover_tests(${program} ${discovery} TEST_FILTER *huge* PROPERTIES TIMEOUT 300 RESOURCE_LOCK memory)
   endforeach()
 endfunction()
 

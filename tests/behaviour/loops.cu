@@ -259,6 +259,21 @@ SLUICE_TEST(loops, a_loop_of_device_tasks_is_one_graph_launch_without_copies) {
   }
 }
 
+SLUICE_TEST(loops, a_loop_with_a_reduction_may_be_the_first_action_of_a_process) {
+  in_a_new_process([&chosen] {
+    const context ctx(chosen);
+    std::vector<int> host(100'000, 0);
+    int host_total = 0;
+    const numbers x = ctx.logical_data(host);
+    const number total = ctx.logical_data(host_total);
+    ctx.while_loop(is_below(ctx, total, 450'000), [&] {
+      multiply_add(ctx, x, 1, 1);
+      sum_into(ctx, total, x);
+    });
+    EXPECT_EQ(ctx.wait(total), 500'000);
+  });
+}
+
 SLUICE_TEST(loops, a_cpu_task_in_the_body_makes_the_host_drive_the_loop) {
   std::vector<int> seen;
   const context ctx(chosen);

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <cstdlib>
+#include <iostream>
 #include <sluice/error.hpp>
 
 namespace sluice::test {
@@ -28,6 +30,18 @@ void expect_error(const std::type_info& type, phrases expected, const std::funct
     }
     expect_phrases(thrown.what(), expected, caller);
   }
+}
+
+void in_a_new_process(const std::function<void()>& checks) {
+  const auto run_and_exit = [&checks] {
+    checks();
+    // GoogleTest prints nothing in the child, but shows its standard error.
+    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+    for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
+    std::exit(result.Failed() ? EXIT_FAILURE : EXIT_SUCCESS);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // CUDA does not survive a plain fork.
+  EXPECT_EXIT(run_and_exit(), testing::ExitedWithCode(EXIT_SUCCESS), "");
 }
 
 void latch::count_down() {

@@ -33,6 +33,10 @@ void expect_error(phrases expected, const std::function<void()>& action, locatio
   expect_error(typeid(Error), expected, action, caller);
 }
 
+/// Runs `checks` in a new process, which must then exit normally. Call it first in a test: the process repeats
+/// whatever comes before.
+void in_a_new_process(const std::function<void()>& checks);
+
 /// A std::latch whose wait gives up.
 class latch {
  public:
