@@ -1,6 +1,6 @@
 sluice_add_tests(behaviour
-  ../support/checks.cpp
   ../support/steps.cu
+  bodies.cu
   concurrency.cu
   data.cu
   failures.cu
@@ -18,3 +18,6 @@ if(SLUICE_CUDA)
     cuda_graph_cache.cu
     cuda_tasks.cu)
 endif()
+
+sluice_add_tests(large large_data.cu PROPERTIES RESOURCE_LOCK memory)
+target_compile_options(large_cpu PRIVATE -O2) # Its loops would otherwise take minutes.

@@ -132,6 +132,7 @@ SLUICE_TEST(concurrency, several_threads_may_share_a_context) {
   const context ctx(chosen);
   const number total = make_number(ctx, 0);
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([&] {
       const number own = make_number(ctx, 0);

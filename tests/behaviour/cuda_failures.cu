@@ -40,13 +40,6 @@ void expect_later_captures_to_work(const context& ctx) {
   ctx.finalize();
 }
 
-struct set_last {
-  SLUICE_HOST_DEVICE void operator()(size_t /*i*/, slice<int> x, scalar_view<int> seen) const {
-    x(x.size() - 1) = 7;
-    *seen += x(x.size() - 1);
-  }
-};
-
 }  // namespace
 
 SLUICE_TEST(cuda_failures, a_body_that_throws_is_reported_at_once_and_changes_nothing) {
@@ -160,24 +153,6 @@ SLUICE_TEST(cuda_failures, an_unjoined_stream_faults_on_purpose_and_discards_the
   });
   EXPECT_EQ(ctx.wait(x), std::vector(100, 1));
   expect_later_captures_to_work(ctx);
-}
-
-SLUICE_TEST(cuda_failures, a_huge_allocation_faults_on_purpose_until_other_data_is_dropped) {
-  const context ctx(chosen);
-  const number seen = make_number(ctx, 0);
-  size_t available = 0;
-  size_t total = 0;
-  SLUICE_EXPECT_CUDA(cudaMemGetInfo(&available, &total));
-  const size_t percent = available / sizeof(int) / 100;
-  const auto touch = [&](const numbers& x) { ctx.parallel_for(box(1), x.write(), seen.rw())->*set_last{}; };
-  numbers first = unwritten_numbers(ctx, 55 * percent);
-  const numbers second = unwritten_numbers(ctx, 60 * percent).set_symbol("second");
-  touch(first);
-  expect_error<out_of_memory>({"parallel_for at ", "device 0", "\"second\"", "in use"}, [&] { touch(second); });
-  first = {};
-  touch(second);
-  EXPECT_EQ(ctx.wait(seen), 14);
-  ctx.finalize();
 }
 
 SLUICE_TEST(cuda_failures, a_kernel_that_faults_on_purpose_is_an_exception_and_the_process_exits_normally) {

@@ -1,7 +1,6 @@
 // What logical data can be made from, and when its copies move.
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -223,26 +222,6 @@ SLUICE_TEST(data, size_zero_works_everywhere) {
   EXPECT_TRUE(ctx.wait(flat).empty());
   ctx.finalize();
   EXPECT_EQ(seen, 0U);
-}
-
-SLUICE_TEST(data, a_huge_array_is_indexed_past_32_bits) {
-  constexpr size_t boundary = size_t{1} << 32;
-  constexpr size_t size = boundary + 5;
-  const auto bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size);
-  const context ctx(chosen);
-  const auto x = ctx.logical_data(std::span(bytes.get(), size));
-  const auto visits = ctx.logical_data(shape_of<scalar_view<size_t>>());
-  ctx.parallel_for(x.shape(), x.write(), visits.reduce(reducer::sum<size_t>{}))
-          ->*[] __device__(size_t i, slice<std::uint8_t> x, size_t& visits) {
-                x(i) = static_cast<std::uint8_t>(i % 251);
-                ++visits;
-              };
-  EXPECT_EQ(ctx.wait(visits), size);
-  ctx.finalize();
-  for (const size_t i : {size_t{1}, boundary / 2 - 1, boundary / 2, boundary - 1, boundary, size - 1}) {
-    EXPECT_EQ(bytes[i], i % 251) << i;
-  }
-  for (size_t i = 0; i < size; i += 1'000'003) ASSERT_EQ(bytes[i], i % 251) << i;
 }
 
 SLUICE_TEST(data, many_readers_share_one_upload) {

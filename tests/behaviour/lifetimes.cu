@@ -106,7 +106,8 @@ SLUICE_TEST(lifetimes, a_cpu_task_may_drop_the_last_handle_to_its_own_data) {
   const context ctx(chosen);
   auto x = std::make_unique<numbers>(ctx.logical_data(host));
   multiply_add(ctx, *x, 2, 0);
-  ctx.task(x->rw())->*[held = std::move(x)](slice<int> x) mutable {
+  const auto task = ctx.task(x->rw());
+  task->*[held = std::move(x)](slice<int> x) mutable {
     held.reset();
     x(99) = 5;
   };

@@ -174,6 +174,7 @@ std::vector<tag> tags_of(const operation& launched) {
   const fixed_work& work = *std::get<std::shared_ptr<const fixed_work>>(launched.work);
   if (work.graph) return work.graph->structure;
   std::vector<tag> names;
+  names.reserve(work.kernels.size());
   for (const kernel_launch& launch : work.kernels) names.push_back(load<tag>(launch.arguments.data()));
   return names;
 }

@@ -1,3 +1,6 @@
+# These run long enough to repay optimization, which also puts the optimized CPU loops to the test.
+add_compile_options($<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O2,-O2>)
+
 # These do not link to Sluice, so the expected results cannot depend on it.
 add_library(random_programs STATIC evaluator.cpp generator.cpp printer.cpp seeds.cpp shapes.cpp trace.cpp)
 target_compile_features(random_programs PUBLIC cxx_std_20)

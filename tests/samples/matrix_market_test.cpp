@@ -6,13 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "banners.hpp"
+
 namespace {
 
 using ::testing::HasSubstr;
 using dense = std::vector<std::vector<double>>;
-
-const std::string general = "%%MatrixMarket matrix coordinate real general\n";
-const std::string symmetric = "%%MatrixMarket matrix coordinate real symmetric\n";
 
 // Through compress, so that order and uniqueness are checked too.
 dense read(const std::string& text) {

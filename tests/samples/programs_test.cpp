@@ -15,13 +15,12 @@
 #include <string>
 #include <vector>
 
+#include "banners.hpp"
+
 namespace {
 
 namespace fs = std::filesystem;
 using ::testing::HasSubstr;
-
-const std::string general = "%%MatrixMarket matrix coordinate real general\n";
-const std::string symmetric = "%%MatrixMarket matrix coordinate real symmetric\n";
 
 struct outcome {
   int status;

@@ -58,9 +58,11 @@ class on_each_backend : public ::testing::TestWithParam<options> {
 #define SLUICE_SUITE(suite) SLUICE_SUITE_ON(suite, ::sluice::test::configurations())
 
 /// The same, for behaviour that only some back ends have.
+// NOLINTBEGIN(bugprone-macro-parentheses): it names a class
 #define SLUICE_SUITE_ON(suite, list)                       \
   class suite : public ::sluice::test::on_each_backend {}; \
   INSTANTIATE_TEST_SUITE_P(, suite, ::testing::ValuesIn(list), ::testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The body is a free function, as nvcc requires around a __device__ lambda. It gets the options as `chosen`.
 #define SLUICE_TEST(suite, name)                                      \
