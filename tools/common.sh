@@ -88,8 +88,8 @@ build() {
   cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }
 
-# run_tests <build folder>
+# run_tests <build folder> [option of ctest...]
 run_tests() {
   say "Testing"
-  ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}"
+  ctest --test-dir "$@" --output-on-failure --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}"
 }

@@ -127,6 +127,7 @@ class context {
   template <std::integral Flag, std::invocable Body>
   void while_loop(const sluice::logical_data<scalar_view<Flag>>& flag, Body&& body,
                   site_type site = site_type::current()) const {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the body may rebind the handle
     const detail::datum_ref tested = flag.untyped();
     detail::recording_scope loop(runtime_, {"while_loop", site, detail::loop_kind::pre_test});
     std::forward<Body>(body)();
@@ -144,6 +145,7 @@ class context {
 
   /// Exchanges the contents of two data of one shape, in program order. This works in a loop; std::swap does not.
   template <data_view View, class = parallel_for_builder<void>>
+  // NOLINTNEXTLINE(bugprone-exception-escape): it submits a task
   void swap(const sluice::logical_data<View>& a, const sluice::logical_data<View>& b,
             site_type site = site_type::current()) const {
     detail::check_swappable(a.untyped(), b.untyped(), site);

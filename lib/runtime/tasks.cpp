@@ -36,7 +36,7 @@ auto call_body(const runtime& owner, const view_list& views, const Body& body) {
   try {
     return body();
   } catch (...) {
-    throw task_error("its body threw: " + describe(std::current_exception()) + ".", std::current_exception());
+    throw task_error("its body threw: " + detail::describe(std::current_exception()) + ".", std::current_exception());
   }
 }
 

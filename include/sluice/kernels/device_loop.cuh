@@ -54,6 +54,7 @@ __device__ __forceinline__ void for_each_index(const std::size_t* begin, const s
   tile_walk x{blockIdx.x, gridDim.x, blockDim.x * (Rank == 1 ? items : 1)};
   [[maybe_unused]] tile_walk y{blockIdx.y, gridDim.y, blockDim.y * (Rank == 2 ? items : 1)};
   [[maybe_unused]] tile_walk z{grid.z, grid.depth, blockDim.z * items};
+  // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): offsets within a tile are small
 #pragma unroll 1
   for (bool more = true; more;) {
     const size_t i = x.start() + threadIdx.x;
@@ -81,6 +82,7 @@ __device__ __forceinline__ void for_each_index(const std::size_t* begin, const s
       more = z.advance(planes) || y.advance(extent[1]) || x.advance(extent[0]);
     }
   }
+  // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 }
 
 template <class Slot>
