@@ -26,23 +26,50 @@ struct worker_pool::shared_loop {
 
 /// An arena lasts as long as the process, so that a new context starts no threads.
 struct worker_pool::arena {
+  /// Pools wait here rather than inside oneTBB's tasks, where one that has ended would still take its turn, and
+  /// would look like a leak at exit.
+  struct shared_threads {
+    explicit shared_threads(int workers) : tasks(workers, 0) {}
+
+    void lend_one_to(std::weak_ptr<worker_pool> pool) {
+      {
+        const std::lock_guard lock(mutex);
+        waiting.push_back(std::move(pool));
+      }
+      tasks.enqueue([this] {
+        if (const std::shared_ptr<worker_pool> next = take_next()) next->work_until_idle();
+      });
+    }
+
+    std::shared_ptr<worker_pool> take_next() {
+      const std::lock_guard lock(mutex);
+      std::shared_ptr<worker_pool> next = waiting.front().lock();
+      waiting.pop_front();
+      return next;
+    }
+
+    tbb::task_arena tasks;
+    std::mutex mutex;
+    std::deque<std::weak_ptr<worker_pool>> waiting;
+  };
+
   explicit arena(int workers) : threads(shared_arena(workers)) {
     if (workers >= tbb::info::default_concurrency() && workers > 1) {
       oversubscription.emplace(tbb::global_control::max_allowed_parallelism, static_cast<std::size_t>(workers) + 1);
     }
   }
 
-  static tbb::task_arena& shared_arena(int workers) {
+  static shared_threads& shared_arena(int workers) {
     struct registry {
       std::mutex mutex;
-      std::map<int, tbb::task_arena> arenas;
+      std::map<int, shared_threads> arenas;
     };
     auto& all = immortal<registry>();
     const std::lock_guard lock(all.mutex);
-    return all.arenas.try_emplace(workers, workers, 0).first->second;
+    return all.arenas.try_emplace(workers, workers).first->second;
   }
 
-  tbb::task_arena& threads;
+  shared_threads& threads;
   std::optional<tbb::global_control> oversubscription;
 };
 
@@ -79,9 +106,7 @@ void worker_pool::announce(std::unique_lock<spin_lock>& lock, std::size_t takers
   started_ += missing;
   ++version_;
   lock.unlock();
-  for (std::size_t i = 0; i < missing; ++i) {
-    arena_->threads.enqueue([self = shared_from_this()] { self->work_until_idle(); });
-  }
+  for (std::size_t i = 0; i < missing; ++i) arena_->threads.lend_one_to(weak_from_this());
   notify_waiter();
 }
 
