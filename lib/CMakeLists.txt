@@ -22,9 +22,42 @@ add_library(sluice STATIC
   execute/runner.cpp
   execute/scheduler.cpp
 
+  digest/content_type.cpp
+
+  dump/file.cpp
+  dump/filter.cpp
+  dump/folder.cpp
+  dump/index_lines.cpp
+  dump/reader.cpp
+  dump/wording.cpp
+  dump/writer.cpp
+
+  compare/alignment.cpp
+  compare/comparison.cpp
+  compare/decision.cpp
+  compare/findings.cpp
+  compare/growth.cpp
+  compare/history.cpp
+  compare/judge.cpp
+  compare/judge_structure.cpp
+  compare/partners.cpp
+  compare/report_text.cpp
+  compare/value_difference.cpp
+
+  inspect/checker.cpp
+  inspect/collector.cpp
+  inspect/inspector.cpp
+  inspect/inspector_loops.cpp
+  inspect/probe_maker.cpp
+  inspect/probe_results.cpp
+  inspect/recorder.cpp
+  inspect/session.cpp
+  inspect/sessions.cpp
+
   runtime/api.cpp
   runtime/data.cpp
   runtime/data_handle.cpp
+  runtime/environment.cpp
   runtime/loops.cpp
   runtime/rebinding.cpp
   runtime/runtime.cpp
@@ -41,6 +74,9 @@ target_compile_features(sluice PUBLIC cxx_std_20)
 target_compile_options(sluice PUBLIC
   "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>")
 target_link_libraries(sluice PUBLIC sluice::cccl PRIVATE TBB::tbb Threads::Threads)
+# Only its headers are used, so projects that link Sluice do not need it.
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
+target_link_libraries(sluice PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_target_properties(sluice PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(sluice PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
 
@@ -55,6 +91,8 @@ if(SLUICE_CUDA)
     cuda/kernels.cu
     cuda/lanes.cpp
     cuda/launch.cpp
+    cuda/probe_kernels.cu
+    cuda/probes.cpp
     cuda/queue.cpp
     cuda/staging.cpp
     cuda/transfers.cpp)
@@ -68,3 +106,11 @@ if(SLUICE_CUDA)
 else()
   target_sources(sluice PRIVATE execute/no_accelerator.cpp)
 endif()
+
+# Most of a file's compile time goes to the standard library, so each folder is compiled as one unit.
+set_target_properties(sluice PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+get_target_property(sources sluice SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()

@@ -30,9 +30,9 @@ install_packages() {
       "apt-get install ${missing[*]}"
 }
 
-install_library_packages() { install_packages g++ cmake ninja-build libtbb-dev; }
+install_library_packages() { install_packages g++ cmake ninja-build libtbb-dev nlohmann-json3-dev libcli11-dev; }
 
-install_test_packages() { install_packages libgtest-dev libgmock-dev libbenchmark-dev; }
+install_test_packages() { install_packages libgtest-dev libgmock-dev libbenchmark-dev python3-numpy jq; }
 
 # Prints the include folder of the CCCL in .deps/, or nothing.
 fetched_cccl() {

@@ -13,6 +13,7 @@
 #include <sluice/tasks/condition.hpp>
 #include <sluice/tasks/parallel_for.hpp>
 #include <sluice/tasks/task.hpp>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -155,6 +156,10 @@ class context {
       own_loop("swap", site, a.shape(), a.rw(), b.rw())->*detail::swap_elements<View>{};
     }
   }
+
+  /// Starts a step of a host loop. Marks of one name are numbered from 0; reports give that number, and comparisons
+  /// align the runs by it. In a recorded body it does nothing, because the passes have numbers of their own.
+  void mark(std::string_view name, site_type site = site_type::current()) const;
 
   /// Waits for a scalar's value, and for nothing else. Throws task_error if a task that it depends on failed.
   template <class T>

@@ -67,7 +67,7 @@ class logical_data {
 
   [[nodiscard]] const shape_of<View>& shape() const { return shape_; }
 
-  /// Names the datum in messages.
+  /// Names the datum in messages, and finds it again in a dump.
   logical_data& set_symbol(std::string symbol) & {
     handle_.set_symbol(std::move(symbol));
     return *this;
@@ -77,6 +77,13 @@ class logical_data {
 
   /// From now on, a task that would change the datum is rejected.
   void set_read_only() { handle_.set_read_only(); }
+
+  /// With false, dumps and comparisons list the datum as not covered, and checks leave it alone.
+  logical_data& set_auto_dump(bool enabled) & {
+    handle_.set_auto_dump(enabled);
+    return *this;
+  }
+  logical_data set_auto_dump(bool enabled) && { return std::move(set_auto_dump(enabled)); }
 
   /// False for a handle that was default-constructed or moved from.
   explicit operator bool() const noexcept { return handle_.datum() != nullptr; }

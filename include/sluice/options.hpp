@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <sluice/inspection.hpp>
 #include <string_view>
 
 namespace sluice {
@@ -27,6 +28,8 @@ struct options {
   /// `SLUICE_WORKERS`: threads that run CPU tasks, beside a thread that waits for them.
   /// 0, the default, leaves the number to oneTBB.
   std::optional<int> workers = std::nullopt;
+  /// `AUTO_DUMP`, `AUTO_COMPARE`, `AUTO_CHECK` and their settings.
+  inspection_options inspect = {};
 };
 
 /// Whether this build of Sluice has its CUDA back ends and the machine has a GPU for them.

@@ -7,6 +7,8 @@
 #include <sluice/context.hpp>
 #include <sluice/cuda_kernel_desc.hpp>
 #include <sluice/error.hpp>
+#include <sluice/fields.hpp>
+#include <sluice/inspection.hpp>
 #include <sluice/logical_data.hpp>
 #include <sluice/options.hpp>
 #include <sluice/places.hpp>

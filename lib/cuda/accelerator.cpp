@@ -5,6 +5,7 @@
 
 #include "cuda/capture.hpp"
 #include "cuda/launch.hpp"
+#include "cuda/probes.hpp"
 #include "cuda/queue.hpp"
 
 namespace sluice::detail {
@@ -101,8 +102,11 @@ class cuda_accelerator final : public accelerator {
     check_shape(hardware, launch);
   }
 
+  [[nodiscard]] int ordinal_of(device_id device) const override { return ordinals_[index_of_id(device)]; }
+  std::unique_ptr<device_log> make_log(device_id device) override { return make_device_log(hardware_of(device)); }
+
  private:
-  gpu& hardware_of(device_id device) { return gpu::at(ordinals_[index_of_id(device)]); }
+  gpu& hardware_of(device_id device) { return gpu::at(ordinal_of(device)); }
 
   std::vector<int> ordinals_;
   bool shares_one_gpu_;

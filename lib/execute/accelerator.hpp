@@ -53,6 +53,8 @@ class device_queue : immovable {
   virtual void add_to(statistics& totals) = 0;
 };
 
+class device_log;
+
 struct memory_location {
   std::optional<device_id> device;  ///< None for host memory.
   bool pinned = false;
@@ -78,6 +80,10 @@ class accelerator : immovable {
   virtual std::shared_ptr<const fixed_work> capture(device_id device, function_ref<void(cudaStream_t)> body) = 0;
   /// Throws if the launch cannot succeed; in a graph, CUDA would say so only when no task can be named.
   virtual void check_launch(device_id device, const kernel_launch& launch) = 0;
+
+  /// The GPU behind a device. It means the same in every context.
+  [[nodiscard]] virtual int ordinal_of(device_id device) const = 0;
+  virtual std::unique_ptr<device_log> make_log(device_id device) = 0;
 };
 
 /// Empty if a GPU can be used.

@@ -34,6 +34,7 @@ std::shared_ptr<failure> failure_log::add(op_id origin, std::string message, std
 }
 
 void failure_log::note_casualty(op_id victim, const std::shared_ptr<failure>& cause) {
+  if (listener_) listener_(victim);
   const std::lock_guard lock(mutex_);
   if (victim < latest_casualty_) return;
   latest_casualty_ = victim;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -29,6 +30,8 @@ class failure_log {
   std::shared_ptr<failure> add(op_id origin, std::string message, std::exception_ptr cause, bool from_body);
   /// Notes that an operation failed or was skipped.
   void note_casualty(op_id victim, const std::shared_ptr<failure>& cause);
+  /// Has `listener` called with each. Set it before any operation runs.
+  void on_casualty(std::function<void(op_id)> listener) { listener_ = std::move(listener); }
 
   /// While this holds, no block is marked, and operations need not look.
   [[nodiscard]] bool is_clean() const { return clean_.load(std::memory_order_acquire); }
@@ -41,6 +44,7 @@ class failure_log {
   void forget_reported();
 
   std::atomic<bool> clean_{true};
+  std::function<void(op_id)> listener_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<failure>> failures_;
   op_id latest_casualty_ = op_id::none;

@@ -41,6 +41,8 @@ struct datum {
   dimensions extents{};
   std::size_t bytes = 0;
   bool read_only = false;
+  bool wraps_array = false;  ///< It began as a user's array.
+  bool is_inspected = true;
 
   /// One slot for each memory, and a last one for a user's array that tasks cannot use in place.
   std::vector<instance> instances;

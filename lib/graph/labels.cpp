@@ -6,6 +6,10 @@
 namespace sluice::detail {
 namespace {
 
+std::string quoted(const std::string& symbol) { return '"' + symbol + '"'; }
+
+}  // namespace
+
 const char* name_of(task_kind kind) {
   switch (kind) {
     case task_kind::task: return "task";
@@ -17,10 +21,6 @@ const char* name_of(task_kind kind) {
   }
   return "";
 }
-
-std::string quoted(const std::string& symbol) { return '"' + symbol + '"'; }
-
-}  // namespace
 
 std::string describe(const std::string& operation, source_site site) {
   if (site.line == 0) return operation;

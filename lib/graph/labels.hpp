@@ -21,6 +21,8 @@ struct datum_label {
 
 inline task_label label_of(const task_request& request) { return {request.kind, request.site, request.symbol}; }
 
+const char* name_of(task_kind kind);
+
 /// `wait at main.cpp:12`
 std::string describe(const std::string& operation, source_site site);
 /// `parallel_for "scale" at main.cpp:12`

@@ -83,6 +83,7 @@ struct task {
   memory_id memory = memory_id::host;  ///< Where it finds its data.
   std::optional<device_id> gpu;        ///< Where it runs, unless on the CPU.
   small_vector<task_access, 6> accesses;
+  bool reads_alone = false;  ///< No other task reads its data at the same time.
   std::variant<std::shared_ptr<host_work>, generated_body, std::shared_ptr<const fixed_work>, live_body> body;
 };
 

@@ -55,11 +55,9 @@ void planner::adopt(datum& data, const transfer::endpoint& home, const dimension
   }
 }
 
-instance& planner::reserve(datum& data, memory_id memory) {
+bool planner::try_reserve(datum& data, memory_id memory) {
   instance& copy = data.instances[data.slot_in(memory)];
-  if (copy.storage) [[likely]] {
-    return copy;
-  }
+  if (copy.storage) return true;
   block_pool& pool = pools_[index_of_id(memory)];
   copy.strides = packed_strides(data.extents);
   copy.storage = pool.reuse(data.bytes);
@@ -71,12 +69,18 @@ instance& planner::reserve(datum& data, memory_id memory) {
     release_idle(pool, 0);
     copy.storage = pool.allocate(data.bytes);
   }
-  if (!copy.storage) {
-    throw out_of_memory("no room on " + describe(memory) + " for the " + describe_bytes(data.bytes) + " of " +
-                        describe(data.label) + "; this context has " + describe_bytes(pool.bytes_in_use()) +
-                        " in use there. Drop data that is no longer needed, or make it smaller.");
+  return copy.storage != nullptr;
+}
+
+instance& planner::reserve(datum& data, memory_id memory) {
+  instance& copy = data.instances[data.slot_in(memory)];
+  if (copy.storage || try_reserve(data, memory)) [[likely]] {
+    return copy;
   }
-  return copy;
+  throw out_of_memory("no room on " + describe(memory) + " for the " + describe_bytes(data.bytes) + " of " +
+                      describe(data.label) + "; this context has " +
+                      describe_bytes(pools_[index_of_id(memory)].bytes_in_use()) +
+                      " in use there. Drop data that is no longer needed, or make it smaller.");
 }
 
 void planner::release_idle(block_pool& pool, std::size_t kept) {

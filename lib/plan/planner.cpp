@@ -23,6 +23,10 @@ void order(operation& next, op_id horizon, HistoryOf history_of) {
 
 block* block_in(const datum& data, memory_id memory) { return data.instances[data.slot_in(memory)].storage.get(); }
 
+block_use block_use_of(const task& user, const datum_use& use) {
+  return {block_in(*use.data, user.memory), use.reads, use.writes || user.reads_alone, user.reads_alone};
+}
+
 void mark_written(datum& data, memory_id memory) { data.valid.reset().set(data.slot_in(memory)); }
 
 }  // namespace
@@ -43,7 +47,7 @@ void planner::plan(const task& next) {
   operation launch;
   for (const datum_use& use : uses) {
     if (use.reads) make_valid(*use.data, use.data->slot_in(next.memory), urgency::background);
-    launch.uses.push_back({block_in(*use.data, next.memory), use.reads, use.writes});
+    launch.uses.push_back(block_use_of(next, use));
   }
   add_ordering(next, launch.uses);
   bind_work(next, launch);
@@ -90,16 +94,14 @@ void planner::lower_loop(const recording& loop, device_id gpu, operation& into) 
     operation& step = lowered.body.emplace_back();
     step.id = op_id{lowered.body.size()};
     if (const auto* const recorded = std::get_if<task>(&item)) {
-      for (const datum_use& use : merged_uses(*recorded)) {
-        step.uses.push_back({block_in(*use.data, memory), use.reads, use.writes});
-      }
+      for (const datum_use& use : merged_uses(*recorded)) step.uses.push_back(block_use_of(*recorded, use));
       add_ordering(*recorded, step.uses);
       bind_work(*recorded, step);
     } else {
       lower_loop(*std::get<std::unique_ptr<recording>>(item), gpu, step);
     }
     for (const block_use& use : step.uses) {
-      if (use.only_orders && !histories.contains(use.target)) into.uses.push_back(use);
+      if (use.only_orders && !use.reads && !histories.contains(use.target)) into.uses.push_back(use);
     }
     order(step, op_id::none, [&](const block& target) -> access_history& { return histories[&target]; });
   }

@@ -23,6 +23,9 @@ class planner : immovable {
   void adopt(datum& data, const transfer::endpoint& home, const dimensions& strides);
   /// Gives the task's data room in its memory. Throws out_of_memory, having changed no value.
   void reserve(const task& next);
+  instance& reserve(datum& data, memory_id memory);
+  /// Returns false instead of throwing.
+  bool try_reserve(datum& data, memory_id memory);
   /// The task must have been reserved.
   void plan(const task& next);
   /// The whole loop as one operation on `gpu`.
@@ -39,13 +42,13 @@ class planner : immovable {
   /// Returns the pools' blocks to the system.
   void release_idle_memory();
 
+  [[nodiscard]] memory_id memory_of(device_id device) const { return machine_.memory_of(device); }
   [[nodiscard]] op_id next_id() const { return next_id_; }
   void add_to(statistics& totals) const;
 
  private:
   enum class urgency : std::uint8_t { background, awaited, urgent };
 
-  instance& reserve(datum& data, memory_id memory);
   void release_idle(block_pool& pool, std::size_t kept);
   void make_valid(datum& data, std::size_t slot, urgency when);
   void copy(datum& data, std::size_t from, std::size_t to, urgency when);

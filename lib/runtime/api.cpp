@@ -13,6 +13,7 @@ context::context(const options& chosen)
     : runtime_(std::make_shared<detail::runtime>(detail::read_settings(chosen))),
       finalizer_(nullptr, [owner = runtime_](void* /*unused*/) { owner->finalize_quietly(); }) {}
 
+void context::mark(std::string_view name, site_type site) const { runtime_->mark(name, site); }
 cudaStream_t context::fence(site_type site) const { return runtime_->fence(site); }
 void context::finalize(site_type site) const { runtime_->finalize(site); }
 backend context::backend() const { return runtime_->backend(); }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "execute/task_scope.hpp"
+#include "inspect/inspector.hpp"
 #include "runtime/runtime.hpp"
 
 namespace sluice::detail {
@@ -28,11 +29,14 @@ datum_ref runtime::create_datum(const data_description& description, source_site
   // The last owner, a handle or a recording, lets go only during a call or after finalize.
   const std::shared_ptr<datum> data(new datum, [this](datum* unused) {
     const std::unique_ptr<datum> owned(unused);
-    if (data_.erase(unused) > 0) planner_.recycle(*unused);
+    if (data_.erase(unused) == 0) return;
+    if (inspector_) inspector_->forget(*unused);
+    planner_.recycle(*unused);
   });
   data->label.site = site;
   data->type = description.type;
   data->extents = description.extents;
+  data->wraps_array = description.array.has_value();
   try {
     data->bytes = checked_size(description);
     transfer::endpoint home{};
@@ -102,6 +106,7 @@ void runtime::wait(const datum_ref& handle, void* destination, source_site site)
   try {
     check_usable(handle, true);
     outcome = planner_.read(*handle->data(), destination);
+    if (inspector_) inspector_->catch_up();
   } catch (...) {
     rethrow_from(describe("wait", site));
   }

@@ -62,4 +62,10 @@ void data_handle::set_read_only() const {
   frozen.data()->read_only = true;
 }
 
+void data_handle::set_auto_dump(bool enabled) const {
+  const datum_owner& chosen = required(datum_, "set_auto_dump");
+  const runtime::call call(chosen.owner(), "set_auto_dump", {}, runtime::call::even_if_finalized);
+  chosen.data()->is_inspected = enabled;
+}
+
 }  // namespace sluice::detail

@@ -3,6 +3,7 @@
 #include <sluice/error.hpp>
 #include <utility>
 
+#include "inspect/inspector.hpp"
 #include "runtime/runtime.hpp"
 
 namespace sluice::detail {
@@ -59,6 +60,7 @@ void runtime::end_loop(const datum_ref& flag, bool may_throw) {
       loop->close(flag ? flag->data() : nullptr);
       if (loop->never_runs()) return;
       if (!open_loops_.empty()) return open_loops_.back().body->add(std::move(loop));
+      if (inspector_) inspector_->record_inputs(*loop);
       run(*loop);
     } catch (...) {
       if (!loop) close();
@@ -77,8 +79,8 @@ void runtime::end_loop(const datum_ref& flag, bool may_throw) {
 
 void runtime::run(const recording& loop) {
   const std::optional<device_id> gpu = loop.single_gpu();
-  if (gpu && backend_ != backend::stream && gpu_->runs_loops()) {
-    planner_.plan(loop, *gpu);
+  if (gpu && backend_ != backend::stream && gpu_->runs_loops() && (!inspector_ || inspector_->allows_graph(loop))) {
+    inspector_ ? inspector_->plan(loop, *gpu) : planner_.plan(loop, *gpu);
     ++counted_.device_loops;
     return;
   }
@@ -101,16 +103,18 @@ std::shared_ptr<failure> runtime::drive(const recording& loop) {
     return !cause && value != flag_bytes{};
   };
 
+  const inspector::host_loop observed(inspector_.get(), header);
   for (std::uint64_t passes = 0; !cause && goes_on(passes); ++passes) {
     const op_id pass_start = planner_.next_id();
     for (const recording::item& item : loop.items()) {
       if (const auto* const recorded = std::get_if<task>(&item)) {
         planner_.reserve(*recorded);
-        planner_.plan(*recorded);
+        plan(*recorded);
       } else {
         run(*std::get<std::unique_ptr<recording>>(item));
       }
     }
+    observed.end_pass();
     // A body must not overlap itself, and a failure must end the loop in the pass where it happens.
     scheduler_.finish_host_work(pass_start);
     cause = scheduler_.failures().casualty_since(start);

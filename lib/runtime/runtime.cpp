@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "execute/task_scope.hpp"
+#include "inspect/inspector.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -71,7 +72,10 @@ runtime::runtime(const settings& chosen)
       pool_(backend_ == backend::serial ? nullptr : std::make_shared<worker_pool>(chosen.workers)),
       machine_(machine_for(chosen, gpu_.get(), pool_.get())),
       scheduler_(this, gpu_.get(), pool_),
-      planner_(machine_, scheduler_) {}
+      planner_(machine_, scheduler_) {
+  if (chosen.inspection.is_on())
+    inspector_ = std::make_unique<inspector>(chosen.inspection, planner_, scheduler_, gpu_.get());
+}
 
 runtime::~runtime() = default;
 
@@ -89,6 +93,11 @@ void runtime::reject_while_recording(const std::string& operation, source_site s
   const loop_header& loop = open_loops_.back().body->header();
   throw usage_error(describe(operation, site) + ": it was called inside the body of " +
                     describe(loop.operation, loop.site) + ", which is recorded once and runs later. " + advice);
+}
+
+void runtime::mark(std::string_view name, source_site site) {
+  const call guard(*this, "mark", site);
+  if (inspector_ && open_loops_.empty()) inspector_->mark(name);
 }
 
 cudaStream_t runtime::fence(source_site site) {
@@ -131,6 +140,7 @@ void runtime::shut_down() {
   for (datum* const data : data_) log_errors([&] { detach(*data, false); });
   scheduler_.finish_host_work(op_id::none);
   if (gpu_) log_errors([this] { gpu_->queue().finish(); });
+  inspector_.reset();
   for (datum* const data : data_) planner_.recycle(*data);
   data_.clear();
   planner_.release_idle_memory();

@@ -26,6 +26,8 @@ inline constexpr const char* empty_handle_problem =
 /// Rethrows the current exception. One of Sluice's own keeps its type, and gets `origin` before its message.
 [[noreturn]] void rethrow_from(const std::string& origin);
 
+class inspector;
+
 class runtime : public std::enable_shared_from_this<runtime>, immovable {
  public:
   class call;
@@ -49,6 +51,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void end_loop(const datum_ref& flag, bool may_throw);
   void discard_loop() noexcept;
 
+  void mark(std::string_view name, source_site site);
   cudaStream_t fence(source_site site);
   void finalize(source_site site);
   /// For the end of the last context: prints what finalize() would throw.
@@ -83,6 +86,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void accept(const task_request& request, bool on_gpu, task& accepted);
   void check_access(const task_request& request, const access& checked, memory_id memory) const;
   void add(const task_request& request, task& accepted);
+  void plan(const task& next);
 
   void check_loop(const open_loop& ended, const datum_ref& flag) const;
   void run(const recording& loop);
@@ -95,6 +99,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   machine machine_;
   scheduler scheduler_;
   planner planner_;
+  std::unique_ptr<inspector> inspector_;  ///< Only while dumping, comparing or checking.
 
   std::recursive_mutex mutex_;
   bool in_call_ = false;

@@ -1,14 +1,12 @@
 #include "runtime/settings.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cctype>
-#include <charconv>
-#include <cstdlib>
 #include <sluice/error.hpp>
 #include <string>
 
 #include "execute/accelerator.hpp"
+#include "runtime/environment.hpp"
+#include "support/text.hpp"
 
 // See sluice/compiler.hpp.
 extern "C" __attribute__((weak)) void sluice_program_has_gpu_code();
@@ -34,20 +32,9 @@ namespace {
 constexpr std::array all_backends{backend::automatic, backend::graph, backend::stream, backend::cpu, backend::serial};
 constexpr int max_workers = 4096;
 
-/// Without surrounding white space, and in lower case. An empty variable counts as unset.
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets any
-  std::string text = value == nullptr ? "" : value;
-  constexpr const char* blanks = " \t\r\n";
-  text.erase(0, text.find_first_not_of(blanks));
-  text.erase(text.find_last_not_of(blanks) + 1);
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return text;
-}
-
 backend backend_setting(std::optional<backend> chosen) {
   if (chosen) return *chosen;
-  const std::string text = variable("SLUICE_BACKEND");
+  const std::string text = lower_case(variable("SLUICE_BACKEND"));
   if (text.empty() || text == "automatic") return backend::automatic;
   for (const backend candidate : all_backends) {
     if (text == to_string(candidate)) return candidate;
@@ -58,10 +45,8 @@ backend backend_setting(std::optional<backend> chosen) {
 int count_setting(std::optional<int> chosen, const char* field, const char* name, int most) {
   const std::string text = chosen ? std::to_string(*chosen) : variable(name);
   if (text.empty()) return 0;
-  int count = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, problem] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, count);
-  if (problem == std::errc{} && stop == end && count >= 0 && count <= most) return count;
+  const std::optional<int> count = number_from<int>(text);
+  if (count && *count >= 0 && *count <= most) return *count;
   throw setting_error(std::string(chosen ? field : name) + " is \"" + text + "\". Set it to a whole number from 1 to " +
                       std::to_string(most) + ", or to 0 for the default.");
 }
@@ -71,7 +56,8 @@ int count_setting(std::optional<int> chosen, const char* field, const char* name
 settings read_settings(const options& chosen) {
   return {backend_setting(chosen.backend),
           count_setting(chosen.virtual_devices, "options.virtual_devices", "SLUICE_VIRTUAL_DEVICES", max_devices),
-          count_setting(chosen.workers, "options.workers", "SLUICE_WORKERS", max_workers)};
+          count_setting(chosen.workers, "options.workers", "SLUICE_WORKERS", max_workers),
+          read_inspection_settings(chosen.inspect)};
 }
 
 bool needs_gpu(backend chosen) {

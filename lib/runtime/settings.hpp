@@ -1,7 +1,9 @@
-// The one place that reads the environment.
+// What a context's options and the environment say together.
 #pragma once
 
 #include <sluice/options.hpp>
+
+#include "inspect/inspection_settings.hpp"
 
 namespace sluice::detail {
 
@@ -9,6 +11,7 @@ struct settings {
   sluice::backend backend;
   int virtual_devices;
   int workers;
+  inspection_settings inspection;
 };
 
 /// Fills what `chosen` leaves open from the environment. Throws setting_error.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "execute/task_scope.hpp"
+#include "inspect/inspector.hpp"
 #include "plan/binding.hpp"
 #include "runtime/runtime.hpp"
 
@@ -128,9 +129,11 @@ void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
   planner_.reserve(accepted);
 }
 
+void runtime::plan(const task& next) { inspector_ ? inspector_->plan(next) : planner_.plan(next); }
+
 void runtime::add(const task_request& request, task& accepted) {
   if (open_loops_.empty()) {
-    planner_.plan(accepted);
+    plan(accepted);
   } else {
     std::vector<std::shared_ptr<datum>> owners;
     owners.reserve(request.accesses.size());
@@ -176,7 +179,7 @@ void runtime::submit_stream(const task_request& request, stream_body body) {
     }
     std::exception_ptr thrown;
     accepted.body = live_body{run_on, &thrown};
-    planner_.plan(accepted);
+    plan(accepted);
     if (thrown) std::rethrow_exception(thrown);
     ++counted_.tasks;
   });

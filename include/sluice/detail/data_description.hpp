@@ -18,12 +18,15 @@ using dimensions = std::array<std::size_t, max_rank>;
 
 enum class data_kind : std::uint8_t { array, scalar, token };
 
+struct field_list;
+
 /// There is one of these for each type of view.
 struct data_type {
   data_kind kind;
   std::size_t rank;
   std::size_t element_size;
   const std::type_info* element;
+  void (*list_fields)(field_list&) = nullptr;
 };
 
 /// One copy of a datum, as a task sees it.

@@ -25,6 +25,7 @@ class data_handle {
   void set_symbol(std::string symbol) const;
   [[nodiscard]] std::string symbol() const;
   void set_read_only() const;
+  void set_auto_dump(bool enabled) const;
 
  private:
   void rebind(datum_ref datum) noexcept;

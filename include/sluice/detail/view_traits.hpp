@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sluice/detail/data_description.hpp>
+#include <sluice/fields.hpp>
 #include <sluice/shape_of.hpp>
 #include <type_traits>
 #include <utility>
@@ -9,7 +10,7 @@
 namespace sluice::detail {
 
 template <class T, data_kind Kind, std::size_t Rank>
-inline constexpr data_type data_type_of{Kind, Rank, sizeof(T), &typeid(T)};
+inline constexpr data_type data_type_of{Kind, Rank, sizeof(T), &typeid(T), &list_fields_of<T>};
 
 template <class T, data_kind Kind, std::size_t Rank>
 struct common_view_traits {

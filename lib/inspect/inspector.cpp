@@ -1,0 +1,187 @@
+// The inspector's work on single tasks. Its work on loops is in inspector_loops.cpp.
+#include "inspect/inspector.hpp"
+
+#include <algorithm>
+#include <map>
+#include <sluice/error.hpp>
+
+namespace sluice::detail {
+namespace {
+
+/// Nested host loops have a mark each.
+constexpr std::size_t most_marks_in_a_record = 3;
+
+const std::string& name_of(const datum& data) {
+  static const std::string& none = immortal<std::string>();
+  return data.label.symbol ? *data.label.symbol : none;
+}
+
+bool overwrites(const task& next, const datum& data) {
+  return std::ranges::any_of(next.accesses, [&data](const task_access& each) {
+    return each.data == &data && each.mode == access_mode::write;
+  });
+}
+
+}  // namespace
+
+inspector::inspector(const inspection_settings& chosen, planner& plans, scheduler& runs, accelerator* gpu)
+    : planner_(&plans), scheduler_(&runs), gpu_(gpu), session_(chosen), probes_(session_.get(), gpu) {
+  runs.failures().on_casualty([track = track_](op_id victim) {
+    const std::lock_guard lock(track->mutex);
+    track->skipped.insert(victim);
+  });
+}
+
+inspector::~inspector() {
+  std::map<std::uint64_t, const datum*> in_order;
+  for (const auto& [data, entry] : data_) in_order.emplace(entry.serial, data);
+  for (const auto& [serial, data] : in_order) forget(*data);
+  track_->has_ended = true;
+  catch_up();
+}
+
+inspector::known_datum& inspector::known(const datum& data) {
+  known_datum& entry = data_[&data];
+  if (!entry.watched) {
+    entry.watched = std::make_shared<watched_datum>();
+    entry.watched->form = form_of(data);
+    entry.serial = serials_++;
+  }
+  return entry;
+}
+
+small_vector<datum_use, 6> inspector::visible_uses(const task& next) {
+  if (next.label.kind == task_kind::condition) known(*next.accesses[0].data).is_loop_flag = true;
+  small_vector<datum_use, 6> visible;
+  for (const datum_use& use : merged_uses(next)) {
+    if (use.data->type->kind != data_kind::token && !known(*use.data).is_loop_flag) visible.push_back(use);
+  }
+  return visible;
+}
+
+// The recorder has the last word; this only spares the probes that are sure to be thrown away.
+bool inspector::is_recorded(const task& next, const datum& data) const {
+  const record_filter* const filter = session_->recorded();
+  const auto step = marks_.empty() ? std::nullopt : std::optional(marks_.back().count);
+  const auto iteration = host_passes_.empty() ? std::nullopt : std::optional(host_passes_.front());
+  return filter != nullptr && filter->takes_moment(iteration, step, std::nullopt) &&
+         filter->takes_names(next.label.symbol, static_cast<std::uint64_t>(next.label.site.line), name_of(data));
+}
+
+bool inspector::keeps_values(const task& next, const datum& data) {
+  const datum_form& form = known(data).watched->form;
+  const record_filter* const filter = session_->with_values(form.type.packed_bytes());
+  return filter != nullptr && form.is_covered() && data.is_inspected && is_recorded(next, data) &&
+         filter->takes_names(next.label.symbol, static_cast<std::uint64_t>(next.label.site.line), name_of(data));
+}
+
+op_id inspector::plan_plainly(const task& next) {
+  planner_->plan(next);
+  return op_id{index_of_id(planner_->next_id()) - 1};
+}
+
+void inspector::plan(const task& next) {
+  record_inputs(next);
+  const op_id first = planner_->next_id();
+  submit({surround(next, [this](const task& each) { return plan_plainly(each); }, false)}, first);
+  if (!session_->settings().aborts) return;
+  scheduler_->finish_host_work(op_id::none);
+  if (gpu_ != nullptr) gpu_->queue().finish();
+  catch_up();
+}
+
+void inspector::record_inputs(const task& reader) {
+  const op_id first = planner_->next_id();
+  task_step inputs{.label = {}, .reads = {}, .writes = {}, .is_input = true};
+  for (const datum_use& use : visible_uses(reader)) {
+    if (!std::exchange(known(*use.data).is_untouched, false) || !use.reads || !use.data->wraps_array) continue;
+    inputs.writes.push_back(observe(reader, *use.data, [this](const task& each) { return plan_plainly(each); }, false));
+  }
+  if (inputs.writes.empty()) return;
+  inputs.label = reader.label;
+  submit({std::move(inputs)}, first);
+}
+
+task_step inspector::surround(const task& next, task_sink sink, bool in_graph) {
+  const auto uses = visible_uses(next);
+  const auto is_filled = [&](const datum_use& use) {
+    return !use.reads && use.data->has_content() && use.data->is_inspected &&
+           known(*use.data).watched->form.is_covered() && overwrites(next, *use.data);
+  };
+  task_step observed{.label = next.label, .reads = {}, .writes = {}};
+  small_vector<datum*, 6> checked_reads;
+  for (const datum_use& use : uses) {
+    const std::shared_ptr<watched_datum>& watched = known(*use.data).watched;
+    if (is_filled(use)) sink(probes_.fill(*use.data, watched->form, next.memory));
+    if (!use.reads) continue;
+    const bool is_checked =
+        session_->settings().checks_access && !use.writes && use.data->is_inspected && use.data->has_content();
+    checked_reads.push_back(is_checked ? use.data : nullptr);
+    observed.reads.push_back(
+        {{watched, use.data->label.symbol}, is_checked ? add_read_check(next, *use.data, sink) : planned_probe{}, {}});
+  }
+
+  sink(next);
+
+  const auto* const live = std::get_if<live_body>(&next.body);
+  for (const datum_use& use : uses) {
+    if (!use.writes) continue;
+    if (live != nullptr && *live->thrown) {
+      observed.writes.push_back({{known(*use.data).watched, use.data->label.symbol},
+                                 {},
+                                 coverage::failed,
+                                 false,
+                                 is_recorded(next, *use.data)});
+    } else {
+      observed.writes.emplace_back(observe(next, *use.data, sink, in_graph)).was_filled = is_filled(use);
+    }
+  }
+  for (std::size_t i = 0; i < checked_reads.size(); ++i) {
+    if (checked_reads[i] != nullptr) observed.reads[i].after = add_read_check(next, *checked_reads[i], sink);
+  }
+  return observed;
+}
+
+observed_write inspector::observe(const task& next, datum& data, task_sink sink, bool in_graph) {
+  const std::shared_ptr<watched_datum>& watched = known(data).watched;
+  observed_write observed;
+  observed.datum = {watched, data.label.symbol};
+  observed.is_recorded = is_recorded(next, data);
+  observed.covered = !data.is_inspected           ? coverage::exempt
+                     : watched->form.is_covered() ? coverage::hashed
+                                                  : coverage::unknown_type;
+  const bool checks = session_->settings().checks();
+  if (observed.covered != coverage::hashed || !data.has_content() || !(observed.is_recorded || checks)) return observed;
+
+  const probe_id id = session_->results().new_id();
+  const bool copies = !in_graph && keeps_values(next, data) && planner_->try_reserve(data, memory_id::host);
+  observed.probe = {id, sink(copies ? probes_.snapshot(data, watched, id, checks)
+                                    : probes_.probe(data, watched->form, next.memory, id, checks))};
+  return observed;
+}
+
+// Readers are not ordered among themselves, so these probes take turns with them.
+planned_probe inspector::add_read_check(const task& next, datum& data, task_sink sink) {
+  const probe_id id = session_->results().new_id();
+  task probe = probes_.probe(data, known(data).watched->form, next.memory, id, false);
+  probe.reads_alone = true;
+  return {id, sink(probe)};
+}
+
+void inspector::mark(std::string_view name) {
+  std::erase_if(marks_, [name](const mark_count& each) { return each.name == name; });
+  if (marks_.size() == most_marks_in_a_record) marks_.erase(marks_.begin());
+  marks_.push_back({std::string(name), mark_counts_[std::string(name)]++});
+  submit({marks_changed{marks_}});
+}
+
+void inspector::forget(const datum& data) {
+  const auto entry = data_.extract(&data);
+  if (entry) submit({datum_forgotten{{entry.mapped().watched, data.label.symbol}}});
+}
+
+void inspector::submit(step planned, op_id first_operation, op_id loop_carrier) {
+  session_->add({track_, std::move(planned), first_operation, loop_carrier});
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <sluice/detail/function_ref.hpp>
+#include <utility>
+#include <vector>
+
+#include "digest/probe_log.hpp"
+#include "dump/events.hpp"
+
+namespace sluice::detail {
+
+struct probe_result {
+  digest found;
+  value_bytes values;     ///< Only if they are wanted, and the dump's folder lacks them.
+  std::size_t bytes = 0;  ///< Of `values`.
+};
+
+/// Where results arrive, from host threads and from GPUs, in any order but that of each probe's own.
+class probe_results {
+ public:
+  // Any thread may call these.
+  probe_id new_id() { return probe_id{++ids_}; }
+  void deliver(probe_id probe, probe_result result);
+  device_log& log_of(int ordinal, function_ref<std::unique_ptr<device_log>()> make);
+  [[nodiscard]] std::size_t bytes_held() const { return bytes_held_; }
+
+  /// The probe's oldest result, if it has arrived. The logs are read only when needed, so a GPU that is too quick
+  /// waits for room rather than filling the host's memory.
+  std::optional<probe_result> take(probe_id probe);
+  /// Nothing will be taken any more, so no kernel may wait for room.
+  void close();
+
+ private:
+  void fetch_arrivals();
+
+  std::atomic<std::uint64_t> ids_{0};
+  std::atomic<std::size_t> bytes_held_{0};
+  std::multimap<probe_id, probe_result> arrived_;
+
+  std::mutex mutex_;
+  bool is_closed_ = false;
+  std::vector<std::pair<probe_id, probe_result>> delivered_;
+  std::map<int, std::unique_ptr<device_log>> logs_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,106 @@
+#include "inspect/recorder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace sluice::detail {
+namespace {
+
+code_site code_site_of(source_site site) { return {site.file, static_cast<std::uint64_t>(site.line)}; }
+
+}  // namespace
+
+recorder::known_site& recorder::site_of(const task_label& label) {
+  if (sites_.size() >= most_sites_) forget_single_launches();
+  const auto [entry, is_new] = sites_.try_emplace(describe(label));
+  if (is_new) {
+    if (free_keys_.empty()) free_keys_.push_back(task_key{task_keys_++});
+    entry->second.info = {free_keys_.back(), name_of(label.kind), label.symbol, code_site_of(label.site)};
+    free_keys_.pop_back();
+  }
+  return entry->second;
+}
+
+// A program may give each of millions of tasks a name of its own.
+void recorder::forget_single_launches() {
+  std::erase_if(sites_, [this](const auto& entry) {
+    if (entry.second.launches <= 1) free_keys_.push_back(entry.second.info.key);
+    return entry.second.launches <= 1;
+  });
+  std::ranges::sort(free_keys_, std::greater{});
+  most_sites_ = std::max(most_sites_, 2 * sites_.size());
+}
+
+void recorder::refresh(const named_datum& datum) {
+  watched_datum& watched = *datum.watched;
+  if (watched.info.site.line == 0) {
+    watched.info = {{}, "", code_site_of(watched.form.site), watched.form.type, watched.form.user_array};
+  }
+  if (!datum.name || *datum.name == watched.info.name) return;
+  watched.info.name = *datum.name;
+  if (watched.is_announced) send(watched.info);
+}
+
+datum_version recorder::announce(watched_datum& datum) {
+  if (!std::exchange(datum.is_announced, true)) {
+    datum.info.key = datum_key{datum_keys_++};
+    send(datum.info);
+  }
+  return {datum.info.key, datum.version};
+}
+
+void recorder::task_ran(const observed_task& task) {
+  const task_step& planned = task.planned;
+  known_site& site = site_of(planned.label);
+  for (const observed_read& read : planned.reads) refresh(read.datum);
+  for (const observed_write& written : planned.writes) refresh(written.datum);
+
+  checks_->check(task, site.info, site.launches);
+  for (std::size_t i = 0; i < planned.writes.size(); ++i) {
+    if (planned.writes[i].is_recorded) record_write(task, i, site);
+  }
+  if (planned.is_input) return;
+  for (const observed_write& written : planned.writes) ++written.datum.watched->version;
+  ++site.launches;
+}
+
+void recorder::record_write(const observed_task& task, std::size_t index, known_site& site) {
+  const observed_write& written = task.planned.writes[index];
+  watched_datum& datum = *written.datum.watched;
+  record made;
+  made.task = site.info.key;
+  made.launch = site.launches;
+  for (const open_pass& each : task.track.loops) made.loops.push_back({each.loop.key, each.pass});
+  made.marks = task.track.marks;
+  if (!filter_->takes(site.info, datum.info, made)) return;
+
+  if (!std::exchange(site.is_announced, true)) send(site.info);
+  for (const observed_read& read : task.planned.reads) made.reads.push_back(announce(*read.datum.watched));
+  made.wrote = announce(datum);
+  if (!task.planned.is_input) ++made.wrote.version;
+
+  std::optional<probe_result>& result = task.of_write(index);
+  made.covered = written.probe.id != probe_id::none && !result ? coverage::failed : written.covered;
+  if (made.covered == coverage::hashed) {
+    made.hash = datum.form.type.hash_from(result ? result->found.sum : 0);
+    made.has_values = values_ != nullptr && values_->takes(site.info, datum.info, made);
+    if (made.has_values && result) made.values = std::move(result->values);
+  }
+  send(std::move(made));
+}
+
+loop_began recorder::loop_begins(const loop_header& header) {
+  loop_began loop{loop_key{loop_keys_++}, header.operation, code_site_of(header.site)};
+  send(loop);
+  return loop;
+}
+
+void recorder::loop_ends(const open_pass& loop) { send(loop_ended{loop.loop.key, loop.pass}); }
+
+void recorder::datum_ends(const named_datum& datum) {
+  if (!datum.watched->is_announced) return;
+  refresh(datum);
+  send(datum_dropped{datum.watched->info.key});
+}
+
+}  // namespace sluice::detail

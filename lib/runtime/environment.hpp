@@ -1,0 +1,17 @@
+// The one place that reads the environment.
+#pragma once
+
+#include <sluice/inspection.hpp>
+#include <string>
+
+#include "inspect/inspection_settings.hpp"
+
+namespace sluice::detail {
+
+/// Without surrounding white space. An empty variable counts as unset.
+std::string variable(const std::string& name);
+
+/// Fills what `chosen` leaves open from the AUTO_* variables. Throws setting_error.
+inspection_settings read_inspection_settings(const inspection_options& chosen);
+
+}  // namespace sluice::detail
