@@ -13,6 +13,7 @@ else()
 endif()
 option(SLUICE_CUDA "Build the CUDA back ends (needs nvcc, but no GPU)" ${nvcc_found})
 option(BUILD_TESTING "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_COMMAND "Build the sluice command (needs CLI11)" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_WERROR "Treat warnings in Sluice's own code as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -37,6 +38,9 @@ include(cmake/sluice-functions.cmake)
 include(cmake/warnings.cmake)
 
 add_subdirectory(lib)
+if(SLUICE_COMMAND)
+  add_subdirectory(tools/command)
+endif()
 include(cmake/install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
