@@ -7,20 +7,20 @@
 
 namespace sluice {
 
-/// A field left unset comes from the environment variable named beside it.
+/// A field left unset or empty comes from the environment variable named beside it.
 struct inspection_options {
   std::optional<bool> dump = std::nullopt;                ///< `AUTO_DUMP`
   std::optional<bool> compare = std::nullopt;             ///< `AUTO_COMPARE`; it wins over `dump`.
-  std::optional<std::string> directory = std::nullopt;    ///< `AUTO_DUMP_DIR`; `dump` by default, `%p` the process id.
+  std::string directory = {};                             ///< `AUTO_DUMP_DIR`; `dump` by default, `%p` the process id.
   std::optional<bool> only_hash = std::nullopt;           ///< `AUTO_DUMP_ONLY_HASH`
-  std::optional<std::string> filter = std::nullopt;       ///< `AUTO_DUMP_FILTER`: what is recorded.
-  std::optional<std::string> values = std::nullopt;       ///< `AUTO_DUMP_VALUES`: which records keep their values.
+  std::string filter = {};                                ///< `AUTO_DUMP_FILTER`: what is recorded.
+  std::string values = {};                                ///< `AUTO_DUMP_VALUES`: which records keep their values.
   std::optional<std::uint64_t> max_bytes = std::nullopt;  ///< `AUTO_DUMP_MAX_BYTES`; 0 is no limit.
   std::optional<bool> abort_on_errors = std::nullopt;     ///< `AUTO_COMPARE_ABORT_ON_ERRORS`
   std::optional<double> rtol = std::nullopt;              ///< `AUTO_COMPARE_RTOL`
   std::optional<double> atol = std::nullopt;              ///< `AUTO_COMPARE_ATOL`
   std::optional<std::uint64_t> ulps = std::nullopt;       ///< `AUTO_COMPARE_ULPS`
-  std::optional<std::string> noise = std::nullopt;        ///< `AUTO_COMPARE_NOISE`: a second reference dump.
+  std::string noise = {};                                 ///< `AUTO_COMPARE_NOISE`: a second reference dump.
   std::optional<bool> check_nan = std::nullopt;           ///< `AUTO_CHECK=nan`
   std::optional<bool> check_access = std::nullopt;        ///< `AUTO_CHECK=access`
 };

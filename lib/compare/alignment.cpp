@@ -19,8 +19,11 @@ constexpr int for_same_flow = 2;
 constexpr int for_same_step = 2;
 constexpr int for_ending_same_step = 7;
 constexpr int for_any_pair = -1;
+constexpr int for_other_task = -4;
 constexpr int for_other_step = -9;
 constexpr int for_skipping = -2;
+/// In a repeating pattern, one task too many in one run looks like one too few in the other. The totals tell.
+constexpr int for_skipping_in_shorter_run = -3;
 
 /// Nothing if their marks and loops cannot be compared.
 std::optional<bool> in_same_step(const write& a, const write& b) {
@@ -42,11 +45,14 @@ struct pending_writes {
   std::size_t count = 0;
   bool are_all = false;
 
-  pending_writes(const history& run, const datum_history& datum, const task_relations& tasks, bool in_reference) {
+  pending_writes(const history& run, const datum_history& datum, const task_relations& tasks, bool in_reference,
+                 bool is_shorter) {
     const write* each = datum.first_pending;
     for (; each != nullptr && count < most_aligned; each = each->next, ++count) {
       writes[count] = each;
-      skip_scores[count] = tasks.is_harmless(*each, in_reference) ? 0 : for_skipping;
+      skip_scores[count] = tasks.is_harmless(*each, in_reference) ? 0
+                           : is_shorter                           ? for_skipping_in_shorter_run
+                                                                  : for_skipping;
       end_steps[count] = each->next == nullptr ? run.has_all_of(datum) : ends_its_step(*each);
     }
     are_all = each == nullptr && run.has_all_of(datum);
@@ -102,14 +108,21 @@ bool reaches_value(const write* from, const write& wanted) {
 
 alignment align(const history& reference, const datum_history& in_reference, const history& candidate,
                 const datum_history& in_candidate, const task_relations& tasks) {
-  const pending_writes a(reference, in_reference, tasks, true);
-  const pending_writes b(candidate, in_candidate, tasks, false);
+  const bool are_counted = reference.has_all_of(in_reference) && candidate.has_all_of(in_candidate);
+  const pending_writes a(reference, in_reference, tasks, true,
+                         are_counted && in_reference.pending < in_candidate.pending);
+  const pending_writes b(candidate, in_candidate, tasks, false,
+                         are_counted && in_candidate.pending < in_reference.pending);
 
   const auto pair_score = [&](std::size_t i, std::size_t j) {
     const write& x = *a.writes[i];
     const write& y = *b.writes[j];
     int score = for_any_pair + (x.has_value_of(y) ? for_equal_values : 0) + (x.flow == y.flow ? for_same_flow : 0);
-    if (tasks.are_same(x, y)) score += for_same_task;
+    if (tasks.are_same(x, y)) {
+      score += for_same_task;
+    } else if (tasks.has_counterpart(x, true) || tasks.has_counterpart(y, false)) {
+      score += for_other_task;
+    }
     if (const std::optional<bool> same = in_same_step(x, y)) {
       score += !*same ? for_other_step : a.end_steps[i] && b.end_steps[j] ? for_ending_same_step : for_same_step;
     }

@@ -157,6 +157,7 @@ comparison_report comparison::finish(const run_ending& ending) {
     if (!run->values_stopped.empty())
       report.notes.push_back("a dump's later records have no values: " + run->values_stopped);
   }
+  if (judge_.has_unmeasured_noise()) problems_.emplace_back("some hashes differ, which may or may not be noise");
   if (report.matched + report.different == 0 && problems_.empty() && report.findings.empty()) {
     problems_.emplace_back("nothing was compared");
   }

@@ -72,6 +72,7 @@ write& history::add(record next) {
   added->structure = structure_;
 
   (datum.first_pending == nullptr ? datum.first_pending : datum.latest->next) = added.get();
+  ++datum.pending;
   datum.previous = std::exchange(datum.latest, added);
   datum.last_number = added->number;
   if (added->is_hashed()) values_[recorded.hash] = added.get();
@@ -99,6 +100,7 @@ void history::link_inputs(write& added) {
 void history::settle(write& decided, fate outcome) {
   datum_history& datum = *decided.datum;
   decided.state = outcome;
+  --datum.pending;
   decided.recorded.values = nullptr;
   datum.first_pending = std::exchange(decided.next, nullptr);
   if (outcome == fate::paired) {

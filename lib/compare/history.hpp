@@ -78,6 +78,7 @@ struct datum_history {
   std::shared_ptr<write> previous;  ///< A task with several outputs read this.
   std::uint64_t last_number = 0;
   write* first_pending = nullptr;
+  std::uint64_t pending = 0;
 
   std::weak_ptr<datum_history> partner;
   bool is_mismatched = false;                ///< Its partner has another type or shape.

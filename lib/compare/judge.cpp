@@ -90,6 +90,7 @@ void judge::paired(write& reference, write& candidate, std::optional<measurement
   growth_.add_unmeasured(reference);
   const error_series* const noise = rules_.noise ? rules_.noise->errors.find(reference) : nullptr;
   if (noise != nullptr && (noise->has_unmeasured || noise->largest > 0)) {
+    has_unmeasured_noise_ = true;
     return leave_unverified(reference, candidate, "it is noisy, and measuring that needs values, not only hashes");
   }
   ++without_values_;

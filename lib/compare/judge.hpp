@@ -62,6 +62,7 @@ class judge {
   void count_uncompared(const std::string& reason);
 
   [[nodiscard]] bool has_findings() const { return !findings_.empty(); }
+  [[nodiscard]] bool has_unmeasured_noise() const { return has_unmeasured_noise_; }
   [[nodiscard]] const error_growth& growth() const { return growth_; }
   /// Without the verdict.
   [[nodiscard]] comparison_report report() const;
@@ -94,6 +95,7 @@ class judge {
   std::uint64_t unpaired_in_reference_ = 0;
   std::uint64_t unpaired_in_candidate_ = 0;
   std::uint64_t without_values_ = 0;
+  bool has_unmeasured_noise_ = false;
   std::vector<lingering_write> lingering_;
   std::size_t next_sweep_ = 1024;
 };

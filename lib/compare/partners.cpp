@@ -116,6 +116,8 @@ bool partner_search::may_match(const datum_history& offered, const datum_history
 int partner_search::score(const datum_history& offered, const datum_history& seeker) const {
   int total = align(*reference_, offered, *candidate_, seeker, *tasks_).score;
   if (offered.signature != seeker.signature) return have_same_name(offered, seeker) ? for_same_name + total : 1;
+  // The writes that a short-lived datum leaves over may find another partner.
+  if (offered.first_pending->has_value_of(*seeker.first_pending)) total = std::max(total, 1);
   if (have_same_name(offered, seeker)) total += for_same_name + for_same_type;
   if (have_same_sources(*offered.first_pending, *seeker.first_pending)) total += for_same_sources;
   if (offered.info.site.line == seeker.info.site.line) total += for_same_origin;

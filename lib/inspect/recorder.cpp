@@ -83,7 +83,8 @@ void recorder::record_write(const observed_task& task, std::size_t index, known_
   made.covered = written.probe.id != probe_id::none && !result ? coverage::failed : written.covered;
   if (made.covered == coverage::hashed) {
     made.hash = datum.form.type.hash_from(result ? result->found.sum : 0);
-    made.has_values = values_ != nullptr && values_->takes(site.info, datum.info, made);
+    made.has_values =
+        datum.form.type.elements() > 0 && values_ != nullptr && values_->takes(site.info, datum.info, made);
     if (made.has_values && result) made.values = std::move(result->values);
   }
   send(std::move(made));

@@ -40,8 +40,8 @@ bool switch_setting(std::optional<bool> chosen, const char* name) {
   return *truth;
 }
 
-std::string text_setting(const std::optional<std::string>& chosen, const char* name) {
-  const std::string text = chosen ? *chosen : auto_variable(name).text;
+std::string text_setting(const std::string& chosen, const char* name) {
+  const std::string text = chosen.empty() ? auto_variable(name).text : chosen;
   return text == "0" ? "" : text;
 }
 
@@ -107,7 +107,7 @@ inspection_settings read_inspection_settings(const inspection_options& chosen) {
   read_checks(chosen, read);
   if (!read.is_on()) return read;
 
-  read.directory = chosen.directory ? *chosen.directory : auto_variable("AUTO_DUMP_DIR").text;
+  read.directory = chosen.directory.empty() ? auto_variable("AUTO_DUMP_DIR").text : chosen.directory;
   if (read.directory.empty()) read.directory = "dump";
   read.only_hash = switch_setting(chosen.only_hash, "AUTO_DUMP_ONLY_HASH");
   read.filter = text_setting(chosen.filter, "AUTO_DUMP_FILTER");
