@@ -5,7 +5,7 @@ add_compile_options($<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O2,-O2>)
 add_library(random_programs STATIC evaluator.cpp generator.cpp printer.cpp seeds.cpp shapes.cpp trace.cpp)
 target_compile_features(random_programs PUBLIC cxx_std_20)
 
-sluice_add_tests(random property_test.cu runner.cu)
+sluice_add_tests(random divergence_test.cu property_test.cu runner.cu)
 target_sources(random_cpu PRIVATE generator_test.cpp)
 target_link_libraries(random_cpu PRIVATE random_programs)
 if(TARGET random_gpu)

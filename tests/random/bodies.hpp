@@ -79,15 +79,17 @@ struct mixer {
   word salt;
   bool keeps;
   bool source_is_target;
+  bit_flip fault;
 
-  static mixer first_pass(const task& of, word salt) { return {salt, of.keeps, of.source_is_target()}; }
-  static mixer second_pass(word salt) { return {salt, true, false}; }
+  static mixer first_pass(const task& of, word salt) { return {salt, of.keeps, of.source_is_target(), of.fault}; }
+  static mixer second_pass(word salt) { return {salt, true, false, {}}; }
 
   RANDOM_HOST_DEVICE void operator()(std::size_t position, const operands& on) const {
     const std::size_t size = on.source.size();
     const word read = size == 0 ? 0 : on.source[source_position(position, size, source_is_target)];
     word& element = on.target[position];
     element = mixed(salt, position, keeps ? element : 0, combined(read, on.factor == nullptr ? 0 : *on.factor));
+    if (position == fault.position && element == fault.value) element ^= fault.mask;
   }
 };
 

@@ -16,7 +16,8 @@ struct variable {
 
 class evaluator {
  public:
-  explicit evaluator(const program& evaluated) : program_(&evaluated) {
+  explicit evaluator(const program& evaluated, std::vector<task_launch>* launches = nullptr)
+      : program_(&evaluated), launches_(launches) {
     for (const datum& data : evaluated.data) variables_.push_back({std::vector<word>(data.size())});
   }
 
@@ -101,9 +102,10 @@ class evaluator {
     const auto goes_on = [&](std::size_t done) {
       return action.kind == loop_form::repeat_n ? done < action.passes : variables_[action.counter].values[0] != 0;
     };
-    for (std::size_t done = 0; goes_on(done); ++done) {
+    for (passes_.push_back(0); goes_on(passes_.back()); ++passes_.back()) {
       for (const statement& each : action.body) run(each);
     }
+    passes_.pop_back();
   }
 
   void perform(const task& action) {
@@ -121,6 +123,9 @@ class evaluator {
     }
     if (action.by == vehicle::host_launch) log_.push_back(line_);
     variables_[action.target].values = result_of(action, salt);
+    if (launches_ != nullptr && action.computes == formula::mix) {
+      launches_->push_back({line_, passes_, variables_[action.target].values});
+    }
   }
 
   [[nodiscard]] bool reads_failed_data(const task& action) const {
@@ -156,6 +161,8 @@ class evaluator {
   }
 
   const program* program_;
+  std::vector<task_launch>* launches_;
+  std::vector<std::size_t> passes_;
   std::vector<variable> variables_;
   std::vector<word> log_;
   trace trace_;
@@ -166,5 +173,11 @@ class evaluator {
 }  // namespace
 
 trace evaluate(const program& evaluated) { return evaluator(evaluated).run(); }
+
+std::vector<task_launch> launches_in(const program& evaluated) {
+  std::vector<task_launch> launches;
+  evaluator(evaluated, &launches).run();
+  return launches;
+}
 
 }  // namespace random_programs

@@ -83,6 +83,13 @@ struct token_use {
   token_mode mode;
 };
 
+/// A planted fault: when the element at `position` comes out as `value`, the bits of `mask` are flipped.
+struct bit_flip {
+  std::size_t position = 0;
+  word value = 0;
+  word mask = 0;
+};
+
 struct task {
   vehicle by = vehicle::parallel_for;
   place where;
@@ -94,6 +101,7 @@ struct task {
   std::optional<token_use> guard;
   bool slow = false;
   bool throws = false;
+  bit_flip fault;  ///< Only with formula::mix. The evaluator ignores it.
 
   /// A token guards a word of host memory. Other tasks only take their turn at it.
   [[nodiscard]] bool sees_host_state() const { return by == vehicle::cpu_task || by == vehicle::host_launch; }
