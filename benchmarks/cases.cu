@@ -1,4 +1,7 @@
 // Sluice's side of each workload. The host compiler's build runs on the CPU back ends, and nvcc's on the GPU ones.
+#include <unistd.h>
+
+#include <filesystem>
 #include <sluice/sluice.hpp>
 #include <stdexcept>
 #include <string>
@@ -122,17 +125,28 @@ void tested_loop(State& state, const context& ctx) {
   report_each(state, batch);
 }
 
-void axpy(State& state, const context& ctx, std::size_t n) {
-  const auto x = ctx.logical_data(shape_of<slice<double>>(n), 0.5);
-  const auto y = ctx.logical_data(x.shape(), 0.0);
-  finish(ctx);
-  for ([[maybe_unused]] auto iteration : state) {
-    for (std::size_t pass = 0; pass < array_batch; ++pass) {
-      ctx.parallel_for(x.shape(), x.read(), y.rw())->*[] __device__(size_t i, auto x, auto y) { y(i) += 2 * x(i); };
-    }
-    finish(ctx);
+struct axpy_arrays {
+  axpy_arrays(const context& ctx, std::size_t n)
+      : x(ctx.logical_data(shape_of<slice<double>>(n), 0.5)), y(ctx.logical_data(x.shape(), 0.0)) {}
+
+  logical_data<slice<double>> x;
+  logical_data<slice<double>> y;
+};
+
+void axpy_batch(const context& ctx, const axpy_arrays& arrays) {
+  for (std::size_t pass = 0; pass < array_batch; ++pass) {
+    ctx.parallel_for(arrays.x.shape(), arrays.x.read(), arrays.y.rw())->*[] __device__(size_t i, auto x, auto y) {
+      y(i) += 2 * x(i);
+    };
   }
-  check(ctx.wait(y), total(state, array_batch));
+  finish(ctx);
+}
+
+void axpy(State& state, const context& ctx, std::size_t n) {
+  const axpy_arrays arrays(ctx, n);
+  finish(ctx);
+  for ([[maybe_unused]] auto iteration : state) axpy_batch(ctx, arrays);
+  check(ctx.wait(arrays.y), total(state, array_batch));
   report_each(state, array_batch);
 }
 
@@ -159,6 +173,29 @@ void array_round_trip(State& state, const context& ctx, std::size_t n) {
   }
   check(host, total(state, 1));
   report_each(state, 1);
+}
+
+/// The axpy workload under hooks. A comparison first gets a dump of as many passes.
+void inspected(State& state, backend chosen, inspection_options hooks, std::size_t n) {
+  hooks.directory = std::filesystem::temp_directory_path() / ("sluice-benchmark-" + std::to_string(getpid()));
+  if (hooks.compare) {
+    const context ctx{
+        options{.backend = chosen, .inspect = {.dump = true, .directory = hooks.directory, .only_hash = true}}};
+    const axpy_arrays arrays(ctx, n);
+    for (benchmark::IterationCount batches = 0; batches < state.max_iterations; ++batches) axpy_batch(ctx, arrays);
+  }
+  axpy(state, context{options{.backend = chosen, .inspect = hooks}}, n);
+  const inspection_result result = finish_inspection();
+  std::filesystem::remove_all(hooks.directory);
+  if (hooks.dump || hooks.compare)
+    check(static_cast<double>(hooks.dump ? result.recorded : result.matched), total(state, array_batch) + 2);
+  check(static_cast<double>(result.failed_checks), 0);
+}
+
+void add_inspected(const std::string& name, const inspection_options& hooks, std::size_t n) {
+  const backend chosen = backends.front();
+  add("axpy/" + std::to_string(n) + "/sluice_" + std::string(to_string(chosen)) + "/" + name, processor,
+      [=](State& state) { inspected(state, chosen, hooks, n); });
 }
 
 template <class... Arguments>
@@ -188,6 +225,9 @@ void add_for_each_backend(const std::string& name, void (*run)(State&, const con
   add_for_each_backend("wait_round_trip", chain, increment_by_parallel_for, std::size_t{1});
   for (const std::size_t n : array_sizes) {
     add_for_each_backend("axpy/" + std::to_string(n), axpy, n);
+    add_inspected("dump_hashes", {.dump = true, .only_hash = true}, n);
+    add_inspected("compare_hashes", {.compare = true}, n);
+    add_inspected("check", {.check_nan = true, .check_access = true}, n);
     add_for_each_backend("sum/" + std::to_string(n), sum, n);
     add_for_each_backend("array_round_trip/" + std::to_string(n), array_round_trip, n);
   }
