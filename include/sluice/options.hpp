@@ -18,6 +18,22 @@ enum class backend : std::uint8_t {
 /// The spelling that `SLUICE_BACKEND` takes.
 std::string_view to_string(backend value) noexcept;
 
+/// None changes a result. They can be switched off to measure them, or to rule them out.
+enum class optimization : std::uint8_t {
+  none = 0,
+  batching = 1,          ///< Independent tasks of one generated kernel share a launch.
+  dependent_launch = 2,  ///< A generated kernel is launched while the one before it still runs.
+  unrolling = 4,         ///< A short loop body is repeated within one pass of its WHILE node.
+  graph_cache = 8,       ///< A CUDA graph serves later work of the same structure.
+  mapped_wait = 16,      ///< A kernel hands a scalar to wait(), rather than the copy engine.
+  inline_tasks = 32,     ///< A brief CPU task runs on the thread that submits it.
+  all = 63,
+};
+
+constexpr optimization operator|(optimization a, optimization b) {
+  return static_cast<optimization>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+
 /// How a context runs. A field left unset comes from the environment variable named beside it.
 struct options {
   /// `SLUICE_BACKEND`; `automatic` by default.
@@ -30,6 +46,8 @@ struct options {
   std::optional<int> workers = std::nullopt;
   /// `AUTO_DUMP`, `AUTO_COMPARE`, `AUTO_CHECK` and their settings.
   inspection_options inspect = {};
+  /// `SLUICE_DISABLE`, a list of their names.
+  std::optional<optimization> disabled = std::nullopt;
 };
 
 /// Whether this build of Sluice has its CUDA back ends and the machine has a GPU for them.

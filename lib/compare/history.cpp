@@ -10,9 +10,9 @@ std::shared_ptr<const known_task> known(const task_info& task) {
   // Two checkouts have the same files in different folders.
   const std::string& file = task.site.file;
   const std::uint64_t place = chained(hash_of_text(file.substr(file.find_last_of('/') + 1)), task.site.line);
-  const std::uint64_t name = chained(hash_of_text(task.kind), hash_of_text(task.name));
-  return std::make_shared<const known_task>(
-      known_task{task, chained(name, place), task.name.empty() ? chained(name, place) : name});
+  const std::uint64_t name = hash_of_text(task.name);
+  const std::uint64_t identity = chained(chained(hash_of_text(task.kind), name), place);
+  return std::make_shared<const known_task>(known_task{task, identity, task.name.empty() ? identity : name});
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ write& history::add(record next) {
   datum_history& datum = *added->datum;
   if (!datum.ordinal) datum.ordinal = written_data_++;
 
-  structure_ = chained(chained(structure_, added->task->identity), chained(datum.signature, *datum.ordinal));
+  structure_ = chained(chained(structure_, added->task->likeness), chained(datum.signature, *datum.ordinal));
   link_inputs(*added);
   for (const loop_pass& each : recorded.loops) {
     added->loops.push_back({loops_.at(each.loop), each.pass});

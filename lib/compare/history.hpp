@@ -20,7 +20,7 @@ struct datum_history;
 struct known_task {
   task_info info;
   std::uint64_t identity;  ///< Of its kind, name and place.
-  std::uint64_t likeness;  ///< Of its kind and name, or of its place if it has no name.
+  std::uint64_t likeness;  ///< Of its name alone, which the CPU and GPU forms of a task share; else its identity.
 };
 
 struct loop_run {

@@ -38,12 +38,12 @@ cudaPointerAttributes attributes_of(const void* address) {
 
 class cuda_accelerator final : public accelerator {
  public:
-  cuda_accelerator(int virtual_devices, bool gathers)
-      : ordinals_(ordinals_for(virtual_devices)),
-        shares_one_gpu_(virtual_devices > 0 || ordinals_.size() == 1),
+  explicit cuda_accelerator(const accelerator_settings& chosen)
+      : ordinals_(ordinals_for(chosen.virtual_devices)),
+        shares_one_gpu_(chosen.virtual_devices > 0 || ordinals_.size() == 1),
         capture_streams_(ordinals_.size() * capture_streams_per_device),
         capturers_(ordinals_.size()),
-        queue_(ordinals_, current_device(), gathers) {
+        queue_(ordinals_, current_device(), chosen) {
     check(cudaDriverGetVersion(&driver_version_), "cudaDriverGetVersion");
     // Starting CUDA now makes it outlive a static context, and reports a GPU that cannot be used here.
     hardware_of(current_device());
@@ -136,8 +136,8 @@ const std::string& why_no_gpu() {
   return immortal<reason>().text;
 }
 
-std::unique_ptr<accelerator> make_accelerator(int virtual_devices, bool gathers) {
-  return std::make_unique<cuda::cuda_accelerator>(virtual_devices, gathers);
+std::unique_ptr<accelerator> make_accelerator(const accelerator_settings& chosen) {
+  return std::make_unique<cuda::cuda_accelerator>(chosen);
 }
 
 bool is_device_memory(const void* address) {

@@ -12,12 +12,12 @@ constexpr std::size_t most_nodes = 16384;
 
 }  // namespace
 
-graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream) {
+graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream, bool may_reuse) {
   const std::lock_guard lock(mutex_);
   key_.clear();
   plan.append_structure(key_);
   if (const auto found = entries_.find(key_); found != entries_.end()) {
-    if (found->second.graph->update(plan)) {
+    if (may_reuse && found->second.graph->update(plan)) {
       found->second.last_used = ++clock_;
       found->second.graph->enqueue(stream);
       return outcome::reused;

@@ -18,7 +18,8 @@ class graph_cache {
 
   explicit graph_cache(gpu& on) : gpu_(&on) {}
 
-  outcome launch(graph_plan& plan, cudaStream_t stream);
+  /// Without `may_reuse`, a graph of the same structure is replaced.
+  outcome launch(graph_plan& plan, cudaStream_t stream, bool may_reuse);
 
  private:
   using structure = std::vector<std::uint64_t>;

@@ -19,8 +19,11 @@ constexpr std::size_t least_stream_scratch = std::size_t{128} << 10;
 
 }  // namespace
 
-queue::queue(std::vector<int> ordinals, device_id default_device, bool gathers)
-    : lanes_(std::move(ordinals)), default_device_(default_device), gathers_(gathers) {}
+queue::queue(std::vector<int> ordinals, device_id default_device, const accelerator_settings& chosen)
+    : lanes_(std::move(ordinals)),
+      default_device_(default_device),
+      gathers_(chosen.gathers),
+      enabled_(chosen.enabled) {}
 
 ticket queue::enqueue(operation& next, ticket_span after, bool may_gather) {
   const std::lock_guard lock(mutex_);
@@ -124,7 +127,7 @@ void queue::launch_generated(generated_launch& kernel, lane& on, bool follows_ge
   const kernel_info& loaded = on.hardware->kernel(kernel.kernel->function);
   launch(loaded.function, kernel.shape, kernel.parameters.data())
       .enqueue(on.handle(), follows_generated_kernel && loaded.waits_in_code);
-  on.ends_with_generated_kernel = true;
+  on.ends_with_generated_kernel = enabled_.has(optimization::dependent_launch);
   ++counted_.launches;
 }
 
@@ -144,9 +147,10 @@ void queue::launch_fixed(const fixed_work& work, lane& on) {
 }
 
 void queue::launch_as_graph(std::span<const operation> operations, lane& on) {
-  lower_to_graph(operations, plan_);
+  lower_to_graph(operations, plan_, enabled_);
   if (plan_.nodes.empty()) return;
-  const bool built = on.hardware->graphs().launch(plan_, on.handle()) == graph_cache::outcome::built;
+  const bool built = on.hardware->graphs().launch(plan_, on.handle(), enabled_.has(optimization::graph_cache)) ==
+                     graph_cache::outcome::built;
   ++(built ? counted_.graph_builds : counted_.cache_hits);
   ++counted_.graph_launches;
   ++counted_.launches;
@@ -163,15 +167,16 @@ void queue::download(const transfer& copy, ticket_span after) {
   try {
     lane* const sole = after.size() == 1 ? &lanes_.of(after[0]) : nullptr;
     const bool can_append = sole != nullptr && sole->issued == after[0].sequence && lanes_.device_of(*sole) == device;
+    const bool is_mailed = enabled_.has(optimization::mapped_wait) && mailbox::takes(copy);
     borrowed_stream side;
-    if (!can_append || !mailbox::takes(copy)) {
+    if (!can_append || !is_mailed) {
       side = source.borrow_stream();
       for (const ticket& work : after) {
         if (cudaEvent_t event = lanes_.event_after(work))
           check(cudaStreamWaitEvent(side->handle.get(), event), "cudaStreamWaitEvent");
       }
     }
-    if (mailbox::takes(copy)) {
+    if (is_mailed) {
       mailbox box(source, copy, side ? side->handle.get() : sole->handle(), !side && sole->ends_with_generated_kernel);
       lock.unlock();
       box.collect();

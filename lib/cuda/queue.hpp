@@ -14,7 +14,7 @@ namespace sluice::detail::cuda {
 /// Launches operations on streams, or gathers them into a window that is launched as one graph.
 class queue final : public device_queue {
  public:
-  queue(std::vector<int> ordinals, device_id default_device, bool gathers);
+  queue(std::vector<int> ordinals, device_id default_device, const accelerator_settings& chosen);
 
   ticket enqueue(operation& next, ticket_span after, bool may_gather) override;
   void download(const transfer& copy, ticket_span after) override;
@@ -46,6 +46,7 @@ class queue final : public device_queue {
   lane_set lanes_;
   device_id default_device_;
   bool gathers_;
+  optimizations enabled_;
 
   lane* window_lane_ = nullptr;
   std::vector<operation> window_;

@@ -10,6 +10,7 @@
 
 #include "plan/machine.hpp"
 #include "plan/operation.hpp"
+#include "support/optimizations.hpp"
 #include "support/utility.hpp"
 
 namespace sluice::detail {
@@ -86,10 +87,16 @@ class accelerator : immovable {
   virtual std::unique_ptr<device_log> make_log(device_id device) = 0;
 };
 
+struct accelerator_settings {
+  int virtual_devices;
+  bool gathers;  ///< Operations are collected into graphs.
+  optimizations enabled;
+};
+
 /// Empty if a GPU can be used.
 const std::string& why_no_gpu();
-/// With `gathers`, operations are collected into graphs. There must be a GPU.
-std::unique_ptr<accelerator> make_accelerator(int virtual_devices, bool gathers);
+/// There must be a GPU.
+std::unique_ptr<accelerator> make_accelerator(const accelerator_settings& chosen);
 /// Whether only a GPU can reach the address.
 bool is_device_memory(const void* address);
 

@@ -12,7 +12,7 @@ const std::string& why_no_gpu() {
   return immortal<reason>().text;
 }
 
-std::unique_ptr<accelerator> make_accelerator(int /*virtual_devices*/, bool /*gathers*/) {
+std::unique_ptr<accelerator> make_accelerator(const accelerator_settings& /*chosen*/) {
   throw no_gpu_error(why_no_gpu());
 }
 

@@ -49,10 +49,11 @@ class scheduler::node final : public job {
   scheduler* owner_;
 };
 
-scheduler::scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool)
+scheduler::scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool, optimizations enabled)
     : queue_(gpu != nullptr ? &gpu->queue() : nullptr),
       pool_(std::move(pool)),
       runner_(owner, gpu, pool_.get()),
+      runs_inline_(enabled.has(optimization::inline_tasks)),
       backlog_limit_(usual_backlog_limit) {
   if (queue_ != nullptr) {
     device_thread_.emplace(*queue_,
@@ -69,7 +70,7 @@ void scheduler::submit(operation& next) {
   find_predecessors(next, unfinished, after);
   if (unfinished.empty() && next.gpu) {
     append({nullptr, runner_.enqueue_on_gpu(next, after, true)});
-  } else if (!pool_ || (unfinished.empty() && after.empty() && runner::is_brief(next))) {
+  } else if (!pool_ || (unfinished.empty() && after.empty() && runs_inline_ && runner::is_brief(next))) {
     runner_.run_on_host(next, after, nullptr);
     append({});
   } else {

@@ -20,7 +20,7 @@ namespace sluice::detail {
 class scheduler final : public plan_sink {
  public:
   /// Without a pool, every operation runs as it is submitted. `gpu` may be null.
-  scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool);
+  scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool, optimizations enabled);
   ~scheduler() override;
 
   void* allocate(memory_id memory, std::size_t bytes) override { return runner_.allocate(memory, bytes); }
@@ -58,6 +58,7 @@ class scheduler final : public plan_sink {
   device_queue* queue_;
   std::shared_ptr<worker_pool> pool_;
   runner runner_;
+  bool runs_inline_;
 
   std::deque<entry> entries_;
   op_id horizon_ = successor(op_id::none);  ///< The operation of the first entry.

@@ -41,7 +41,7 @@ bool can_be_guarded(const device_loop& loop) {
 
 class lowering {
  public:
-  explicit lowering(graph_plan& plan) : plan_(&plan) {}
+  lowering(graph_plan& plan, optimizations enabled) : plan_(&plan), enabled_(enabled) {}
 
   /// Returns the nodes that whatever comes next must follow.
   node_list add_sequence(const std::vector<group>& groups, const node_list& entry, const void* guard) {
@@ -113,8 +113,9 @@ class lowering {
 
   node_list add_loop(const device_loop& loop, const node_list& after) {
     const bool tested = loop.kind == loop_kind::pre_test || loop.kind == loop_kind::post_test;
-    const bool unrolls = tested ? can_be_guarded(loop) : std::ranges::none_of(loop.body, holds_loop);
-    const std::vector<group> body = group_operations(loop.body, tested && unrolls);
+    const bool unrolls = enabled_.has(optimization::unrolling) &&
+                         (tested ? can_be_guarded(loop) : std::ranges::none_of(loop.body, holds_loop));
+    const std::vector<group> body = group_operations(loop.body, tested && unrolls, enabled_);
     const std::size_t room = most_unrolled_nodes / std::max<std::size_t>(body.size(), 1);
     const std::size_t copies = unrolls ? std::clamp<std::size_t>(room, 1, most_unrolled_passes) : 1;
 
@@ -146,7 +147,8 @@ class lowering {
   }
 
   graph_node& add_node(node_kind kind, const node_list& after) {
-    const bool early = waits_for_itself(kind) && after.size() == 1 && waits_for_itself(plan_->nodes[after[0]].kind);
+    const bool early = enabled_.has(optimization::dependent_launch) && waits_for_itself(kind) && after.size() == 1 &&
+                       waits_for_itself(plan_->nodes[after[0]].kind);
     graph_node& node = plan_->nodes.emplace_back();
     node.kind = kind;
     node.starts_early = early;
@@ -175,6 +177,7 @@ class lowering {
   }
 
   graph_plan* plan_;
+  optimizations enabled_;
   std::uint32_t scope_ = 0;
 };
 
@@ -194,7 +197,7 @@ void graph_plan::append_structure(std::vector<std::uint64_t>& key) const {
   for (const planned_loop& loop : loops) key.push_back(loop.counter);
   for (const graph_node& node : nodes) {
     key.insert(key.end(), {index_of_id(node.kind), node.scope, reinterpret_cast<std::uintptr_t>(node.function.address),
-                           node.arguments_size, node.predecessors.size()});
+                           node.arguments_size, 2 * node.predecessors.size() + (node.starts_early ? 1 : 0)});
     key.insert(key.end(), node.predecessors.begin(), node.predecessors.end());
     if (node.child != nullptr) {
       key.push_back(node.child->structure.size());
@@ -210,9 +213,9 @@ bool fits_in_graph(const operation& candidate) {
   return std::holds_alternative<generated_launch>(candidate.work) || holds_loop(candidate);
 }
 
-void lower_to_graph(std::span<const operation> operations, graph_plan& into) {
+void lower_to_graph(std::span<const operation> operations, graph_plan& into, optimizations enabled) {
   into.clear();
-  lowering(into).add_sequence(group_operations(operations, false), {}, nullptr);
+  lowering(into, enabled).add_sequence(group_operations(operations, false, enabled), {}, nullptr);
 }
 
 }  // namespace sluice::detail

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/operation.hpp"
+#include "support/optimizations.hpp"
 
 namespace sluice::detail {
 
@@ -73,6 +74,6 @@ struct graph_plan {
 bool fits_in_graph(const operation& candidate);
 
 /// The operations are numbered from 1 among themselves. `into` is cleared first, and keeps its capacity.
-void lower_to_graph(std::span<const operation> operations, graph_plan& into);
+void lower_to_graph(std::span<const operation> operations, graph_plan& into, optimizations enabled = {});
 
 }  // namespace sluice::detail

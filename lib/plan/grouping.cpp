@@ -73,7 +73,8 @@ void drop_implied_edges(std::vector<group>& groups) {
 
 }  // namespace
 
-std::vector<group> group_operations(std::span<const operation> operations, bool last_follows_all) {
+std::vector<group> group_operations(std::span<const operation> operations, bool last_follows_all,
+                                    optimizations enabled) {
   if (operations.empty()) return {};
   const std::vector<std::uint32_t> levels = levels_of(operations, last_follows_all);
   const std::size_t depth = *std::ranges::max_element(levels) + std::size_t{1};
@@ -81,11 +82,12 @@ std::vector<group> group_operations(std::span<const operation> operations, bool 
   std::vector<group> groups;
   groups.reserve(depth);
   std::vector<std::uint32_t> group_of(operations.size());
+  const std::size_t searched = enabled.has(optimization::batching) ? batches_searched : 0;
   std::size_t level_start = 0;
   std::uint32_t level = 0;
   for (const std::uint32_t i : sorted_by_level(levels, depth)) {
     if (std::exchange(level, levels[i]) != levels[i]) level_start = groups.size();
-    std::size_t chosen = groups.size() - std::min(groups.size() - level_start, batches_searched);
+    std::size_t chosen = groups.size() - std::min(groups.size() - level_start, searched);
     while (chosen < groups.size() && !can_join(groups[chosen], operations[i])) ++chosen;
     group& joined = chosen < groups.size() ? groups[chosen] : groups.emplace_back();
     joined.members.push_back(&operations[i]);
@@ -96,7 +98,7 @@ std::vector<group> group_operations(std::span<const operation> operations, bool 
     }
   }
 
-  if (is_nearly_a_chain(groups, depth)) {
+  if (enabled.has(optimization::dependent_launch) && is_nearly_a_chain(groups, depth)) {
     for (std::uint32_t i = 1; i < groups.size(); ++i) groups[i].predecessors = {i - 1};
   } else if (last_follows_all) {
     for (std::uint32_t i = 0; i + 1 < groups.size(); ++i) groups.back().predecessors.push_back(i);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plan/operation.hpp"
+#include "support/optimizations.hpp"
 
 namespace sluice::detail {
 
@@ -17,6 +18,7 @@ struct group {
 };
 
 /// The operations are numbered from 1 among themselves. With `last_follows_all`, the last one ends the sequence.
-std::vector<group> group_operations(std::span<const operation> operations, bool last_follows_all);
+std::vector<group> group_operations(std::span<const operation> operations, bool last_follows_all,
+                                    optimizations enabled);
 
 }  // namespace sluice::detail

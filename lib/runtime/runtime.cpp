@@ -13,7 +13,7 @@ namespace {
 
 std::unique_ptr<accelerator> accelerator_for(const settings& chosen) {
   if (!needs_gpu(chosen.backend)) return nullptr;
-  return make_accelerator(chosen.virtual_devices, chosen.backend == backend::graph);
+  return make_accelerator({chosen.virtual_devices, chosen.backend == backend::graph, chosen.enabled});
 }
 
 machine machine_for(const settings& chosen, const accelerator* gpu, const worker_pool* pool) {
@@ -71,7 +71,7 @@ runtime::runtime(const settings& chosen)
       backend_(!gpu_ && chosen.backend == backend::automatic ? backend::cpu : chosen.backend),
       pool_(backend_ == backend::serial ? nullptr : std::make_shared<worker_pool>(chosen.workers)),
       machine_(machine_for(chosen, gpu_.get(), pool_.get())),
-      scheduler_(this, gpu_.get(), pool_),
+      scheduler_(this, gpu_.get(), pool_, chosen.enabled),
       planner_(machine_, scheduler_) {
   if (chosen.inspection.is_on())
     inspector_ = std::make_unique<inspector>(chosen.inspection, planner_, scheduler_, gpu_.get());

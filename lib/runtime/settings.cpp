@@ -1,5 +1,6 @@
 #include "runtime/settings.hpp"
 
+#include <algorithm>
 #include <array>
 #include <sluice/error.hpp>
 #include <string>
@@ -51,13 +52,39 @@ int count_setting(std::optional<int> chosen, const char* field, const char* name
                       std::to_string(most) + ", or to 0 for the default.");
 }
 
+optimizations optimizations_setting(std::optional<optimization> chosen) {
+  if (chosen) return {*chosen};
+  using named = std::pair<std::string_view, optimization>;
+  constexpr std::array names{named{"batching", optimization::batching},
+                             named{"dependent_launch", optimization::dependent_launch},
+                             named{"unrolling", optimization::unrolling},
+                             named{"graph_cache", optimization::graph_cache},
+                             named{"mapped_wait", optimization::mapped_wait},
+                             named{"inline_tasks", optimization::inline_tasks},
+                             named{"all", optimization::all},
+                             named{"none", optimization::none}};
+  std::string text = lower_case(variable("SLUICE_DISABLE"));
+  std::ranges::replace(text, '-', '_');
+  optimizations read;
+  for (const std::string_view word : split(text, ",;+ ")) {
+    const auto* const found = std::ranges::find(names, word == "0" ? "none" : word, &named::first);
+    if (found == names.end()) {
+      std::string choices;
+      for (const named& each : names) choices.append(choices.empty() ? "" : ", ").append(each.first);
+      throw setting_error("SLUICE_DISABLE has \"" + std::string(word) + "\". Set it to a list of " + choices + ".");
+    }
+    read.disabled = read.disabled | found->second;
+  }
+  return read;
+}
+
 }  // namespace
 
 settings read_settings(const options& chosen) {
   return {backend_setting(chosen.backend),
           count_setting(chosen.virtual_devices, "options.virtual_devices", "SLUICE_VIRTUAL_DEVICES", max_devices),
           count_setting(chosen.workers, "options.workers", "SLUICE_WORKERS", max_workers),
-          read_inspection_settings(chosen.inspect)};
+          read_inspection_settings(chosen.inspect), optimizations_setting(chosen.disabled)};
 }
 
 bool needs_gpu(backend chosen) {

@@ -4,6 +4,7 @@
 #include <sluice/options.hpp>
 
 #include "inspect/inspection_settings.hpp"
+#include "support/optimizations.hpp"
 
 namespace sluice::detail {
 
@@ -12,6 +13,7 @@ struct settings {
   int virtual_devices;
   int workers;
   inspection_settings inspection;
+  optimizations enabled;
 };
 
 /// Fills what `chosen` leaves open from the environment. Throws setting_error.

@@ -38,13 +38,13 @@ SLUICE_TEST(large_data, a_huge_allocation_faults_on_purpose_until_other_data_is_
   size_t available = 0;
   size_t total = 0;
   ASSERT_EQ(cudaMemGetInfo(&available, &total), cudaSuccess);
-  const size_t percent = available / sizeof(int) / 100;
+  const size_t percent = total / sizeof(int) / 100;
   const auto set_last = [] __device__(size_t, slice<int> x, scalar_view<int> seen) { *seen += x(x.size() - 1) = 7; };
   const auto touch = [&](const logical_data<slice<int>>& x) {
     ctx.parallel_for(box(1), x.write(), seen.rw())->*set_last;
   };
-  auto first = ctx.logical_data(shape_of<slice<int>>(55 * percent));
-  const auto second = ctx.logical_data(shape_of<slice<int>>(60 * percent)).set_symbol("second");
+  auto first = ctx.logical_data(shape_of<slice<int>>(35 * percent));
+  const auto second = ctx.logical_data(shape_of<slice<int>>(70 * percent)).set_symbol("second");
   touch(first);
   test::expect_error<out_of_memory>({"parallel_for at ", "device 0", "\"second\"", "in use"}, [&] { touch(second); });
   first = {};

@@ -52,6 +52,15 @@ TEST(settings, an_unknown_back_end_is_named_with_the_choices) {
   }
 }
 
+TEST(settings, optimizations_are_disabled_by_name) {
+  for (const char* const text : {"batching", " Unrolling, dependent-launch ", "ALL", "none", "0"}) {
+    const variable set("SLUICE_DISABLE", text);
+    EXPECT_NO_THROW(const context ctx) << text;
+  }
+  const variable set("SLUICE_DISABLE", "batching,speed");
+  expect_error<setting_error>({"SLUICE_DISABLE", "\"speed\"", "graph_cache"}, [] { const context ctx; });
+}
+
 TEST(settings, virtual_devices_come_from_the_environment) {
   for (const auto& [text, devices] : {std::pair{"3", 3}, {" 2 ", 2}, {"+4", 4}, {"32", 32}, {"0", 1}, {"", 1}}) {
     const variable set("SLUICE_VIRTUAL_DEVICES", text);

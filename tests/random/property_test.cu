@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "dice.hpp"
 #include "evaluator.hpp"
 #include "generator.hpp"
 #include "printer.hpp"
@@ -23,6 +24,7 @@ using sluice::backend;
 
 constexpr int most_virtual_devices = 3;
 constexpr int most_failures_shown = 3;
+constexpr std::size_t optimization_sets = static_cast<std::size_t>(sluice::optimization::all) + 1;
 
 std::vector<sluice::options> configurations() {
   std::vector<sluice::options> all;
@@ -61,7 +63,7 @@ class random_program : public sluice::test::on_each_backend {
       const program generated = generate(seed, wanted);
       const std::string heading = "seed " + std::to_string(seed) + " on " + configuration_name(GetParam());
       if (std::getenv("SLUICE_TEST_VERBOSE") != nullptr) std::cerr << heading << '\n' << to_string(generated);
-      if (const std::optional<std::string> fault = fault_in(generated)) {
+      if (const std::optional<std::string> fault = fault_in(generated, seed)) {
         ADD_FAILURE() << heading << ": " << *fault << '\n' << to_string(generated);
         ++failed;
       }
@@ -82,9 +84,12 @@ class random_program : public sluice::test::on_each_backend {
   }
 
  private:
-  std::optional<std::string> fault_in(const program& generated) {
+  std::optional<std::string> fault_in(const program& generated, std::uint64_t seed) {
     try {
-      const run_result result = run(generated, GetParam());
+      sluice::options chosen = GetParam();
+      // Every fourth program runs with some of the optimizations off.
+      if (seed % 4 == 0) chosen.disabled = static_cast<sluice::optimization>(dice(seed).below(optimization_sets));
+      const run_result result = run(generated, chosen);
       totals_.host_loops += result.counted.host_loops;
       totals_.device_loops += result.counted.device_loops;
       totals_.cache_hits += result.counted.cache_hits;
