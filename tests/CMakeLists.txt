@@ -11,6 +11,11 @@ add_library(test_checks STATIC support/checks.cpp support/inspected_runs.cpp)
 target_include_directories(test_checks PUBLIC .)
 target_link_libraries(test_checks PUBLIC sluice::sluice GTest::gmock GTest::gtest_main)
 
+add_library(test_shell STATIC support/shell.cpp)
+target_include_directories(test_shell PUBLIC .)
+target_compile_features(test_shell PUBLIC cxx_std_20)
+target_link_libraries(test_shell PUBLIC GTest::gmock GTest::gtest_main)
+
 function(sluice_discover_tests program)
   gtest_discover_tests(${program} TEST_PREFIX ${program}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
                        PROPERTIES TIMEOUT 300 ${ARGN})
@@ -38,6 +43,7 @@ endfunction()
 
 include(GoogleTest)
 add_subdirectory(behaviour)
+add_subdirectory(command)
 add_subdirectory(compile_errors)
 add_subdirectory(inspect)
 add_subdirectory(package)

@@ -1,14 +1,11 @@
 // Runs the built samples as a user does.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <iterator>
 #include <numbers>
 #include <sluice/options.hpp>
 #include <sstream>
@@ -16,37 +13,17 @@
 #include <vector>
 
 #include "banners.hpp"
+#include "support/shell.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
+using sluice::test::for_shell;
+using sluice::test::outcome;
 using ::testing::HasSubstr;
 
-struct outcome {
-  int status;
-  std::string out;
-  std::string errors;
-
-  [[nodiscard]] double number_after(const std::string& label) const {
-    return std::stod(out.substr(out.find(label)).substr(label.size()));
-  }
-};
-
-std::string contents(const fs::path& path) {
-  std::ifstream file(path);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
-std::string for_shell(const fs::path& path) {
-  std::string text = "'";
-  for (const char c : path.string()) text += c == '\'' ? "'\\''" : std::string(1, c);
-  return text + "'";
-}
-
-/// The variable serves a build that has been moved to another machine.
-fs::path samples_folder() {
-  const char* const moved = std::getenv("SLUICE_SAMPLES_DIR");
-  return moved != nullptr ? moved : SLUICE_SAMPLES_DIR;
+double number_after(const outcome& result, const std::string& label) {
+  return std::stod(result.out.substr(result.out.find(label)).substr(label.size()));
 }
 
 /// The 2-norm of the solution, from the grid's eigenvectors rather than from any iteration.
@@ -63,37 +40,28 @@ double poisson_solution_norm(int side) {
   return std::sqrt(squares);
 }
 
-class program : public ::testing::Test {
+class program : public sluice::test::shell_test {
  protected:
-  void SetUp() override { fs::create_directories(scratch_); }
-  void TearDown() override { fs::remove_all(scratch_); }
-
   [[nodiscard]] virtual std::string backend() const { return "auto"; }
-  [[nodiscard]] const fs::path& scratch() const { return scratch_; }
 
   [[nodiscard]] outcome run(const std::string& name, const std::vector<fs::path>& arguments = {},
                             const std::string& settings = "") const {
-    std::string command = "SLUICE_BACKEND=" + backend() + " " + settings + " " + for_shell(samples_folder() / name);
+    const fs::path samples = sluice::test::folder_from("SLUICE_SAMPLES_DIR", SLUICE_SAMPLES_DIR);
+    std::string command = "SLUICE_BACKEND=" + backend() + " " + settings + " " + for_shell(samples / name);
     for (const fs::path& argument : arguments) command += " " + for_shell(argument);
-    command += " >" + for_shell(scratch_ / "out") + " 2>" + for_shell(scratch_ / "errors");
-    const int status = std::system(command.c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents(scratch_ / "out"), contents(scratch_ / "errors")};
+    return shell(command);
   }
 
   [[nodiscard]] outcome solve(const std::string& text) const {
-    std::ofstream(scratch_ / "a matrix.mtx") << text;
-    return run("cg", {scratch_ / "a matrix.mtx"});
+    std::ofstream(scratch() / "a matrix.mtx") << text;
+    return run("cg", {scratch() / "a matrix.mtx"});
   }
-
- private:
-  fs::path scratch_ = fs::temp_directory_path() / ("sluice_samples_" + std::to_string(getpid()));
 };
 
 class program_on_backend : public program, public ::testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {
     if ((backend() == "graph" || backend() == "stream") && !sluice::gpu_available()) GTEST_SKIP() << "no GPU";
-    program::SetUp();
   }
   [[nodiscard]] std::string backend() const override { return GetParam(); }
 };
@@ -104,8 +72,8 @@ INSTANTIATE_TEST_SUITE_P(, program_on_backend, ::testing::Values("auto", "graph"
 void expect_solution(const outcome& result, double norm) {
   ASSERT_EQ(result.status, 0) << result.errors;
   EXPECT_EQ(result.errors, "");
-  EXPECT_LE(result.number_after("relative residual:"), 1e-7);
-  EXPECT_NEAR(result.number_after("solution norm:"), norm, norm * 5e-6);  // Six digits are printed.
+  EXPECT_LE(number_after(result, "relative residual:"), 1e-7);
+  EXPECT_NEAR(number_after(result, "solution norm:"), norm, norm * 5e-6);  // Six digits are printed.
 }
 
 void expect_rejection(const outcome& result, const std::string& cause) {
@@ -133,13 +101,13 @@ TEST_P(program_on_backend, cg_says_where_and_how_its_loop_ran) {
 TEST_P(program_on_backend, cg_takes_an_iteration_for_each_eigenvalue) {
   const outcome result = solve(symmetric + "3 3 4\n1 1 4\n2 1 1\n2 2 3\n3 3 0.5\n");
   expect_solution(result, std::hypot(2.0 / 11, 3.0 / 11, 2.0));
-  EXPECT_EQ(result.number_after("iterations:"), 3);
+  EXPECT_EQ(number_after(result, "iterations:"), 3);
 }
 
 TEST_P(program_on_backend, cg_solves_1138_bus) {
   const char* const path = std::getenv("SLUICE_1138_BUS");
   if (path == nullptr) GTEST_SKIP() << "set SLUICE_1138_BUS to the path of 1138_bus.mtx";
-  expect_solution(run("cg", {path}), 9573.84);
+  expect_solution(run("cg", {fs::absolute(path)}), 9573.84);
 }
 
 TEST_P(program_on_backend, cg_stops_at_a_direction_without_positive_curvature) {
