@@ -60,8 +60,8 @@ bool dump_folder::is_own(const fs::directory_entry& entry) const {
   if (!entry.is_regular_file()) return false;
   if (found == index()) {
     std::string first_line;
-    std::getline(std::ifstream(found), first_line);
-    return entry.file_size() == 0 || is_header_line(first_line);
+    const bool is_only_line = std::getline(std::ifstream(found), first_line).eof();
+    return entry.file_size() == 0 || is_header_line(first_line) || (is_only_line && is_cut_header(first_line));
   }
   const std::string stem = found.stem();
   return stem.size() == 16 && stem.find_first_not_of("0123456789abcdef") == std::string::npos &&

@@ -105,10 +105,13 @@ std::uint64_t hash_in(const json& value) {
   return hash;
 }
 
-const json::array_t& list_in(const json& line, const char* name) {
+/// Each item has `parts` parts. A number has one.
+const json::array_t& list_in(const json& line, const char* name, std::size_t parts) {
   static const json::array_t none;
   const auto found = line.find(name);
-  return found == line.end() ? none : found->get_ref<const json::array_t&>();
+  const json::array_t& list = found == line.end() ? none : found->get_ref<const json::array_t&>();
+  for (const json& item : list) require(item.size() == parts, "an item of a list has too few or too many parts");
+  return list;
 }
 
 code_site site_in(const json& line) { return {string_in(line.at("file")), number_in(line.at("line"))}; }
@@ -117,7 +120,7 @@ content_type type_in(const json& line) {
   content_type type;
   type.element.name = string_in(line.at("element"));
   type.element.is_complex = line.at("complex").get<bool>();
-  for (const json& each : list_in(line, "fields")) {
+  for (const json& each : list_in(line, "fields", 3)) {
     const std::optional<number_kind> kind = kind_from_code(string_in(each.at(1)));
     const std::size_t count = number_in(each.at(2));
     require(kind && count > 0 && count <= std::numeric_limits<std::uint32_t>::max(), "a field is impossible");
@@ -127,7 +130,7 @@ content_type type_in(const json& line) {
   require(element.fields.empty() || map_of(element.fields, element.packed_size()), "the element is too large");
   require(!element.is_complex || element.numbers() == 2, "a complex number has two parts");
   auto bytes = static_cast<std::ptrdiff_t>(std::max<std::size_t>(element.packed_size(), 1));
-  for (const json& each : list_in(line, "shape")) {
+  for (const json& each : list_in(line, "shape", 1)) {
     type.shape.push_back(number_in(each));
     require(type.shape.size() <= max_rank && !__builtin_mul_overflow(bytes, type.shape.back(), &bytes),
             "the shape is impossible");
@@ -140,13 +143,14 @@ record record_in(const json& line) {
   read.task = number_in<task_key>(line.at("task"));
   read.launch = number_in(line.at("launch"));
   read.wrote = {number_in<datum_key>(line.at("datum")), number_in(line.at("version"))};
-  for (const json& each : list_in(line, "reads")) {
+  for (const json& each : list_in(line, "reads", 2)) {
     read.reads.push_back({number_in<datum_key>(each.at(0)), number_in(each.at(1))});
   }
-  for (const json& each : list_in(line, "loops")) {
+  for (const json& each : list_in(line, "loops", 2)) {
     read.loops.push_back({number_in<loop_key>(each.at(0)), number_in(each.at(1))});
   }
-  for (const json& each : list_in(line, "marks")) read.marks.push_back({string_in(each.at(0)), number_in(each.at(1))});
+  for (const json& each : list_in(line, "marks", 2))
+    read.marks.push_back({string_in(each.at(0)), number_in(each.at(1))});
   if (line.contains("uncovered")) {
     const auto* const name = std::ranges::find(coverage_names, string_in(line.at("uncovered")));
     require(name != coverage_names.begin() && name != coverage_names.end(), "its reason is unknown");
@@ -174,13 +178,44 @@ index_line line_in(const json& line) {
   }
   if (type == "values_stopped") return values_stopped_line{string_in(line.at("reason"))};
   if (type == "end") {
-    return end_line{hash_in(line.at("checksum")), line.at("complete").get<bool>() ? "" : string_in(line.at("reason"))};
+    const bool is_complete = line.at("complete").get<bool>();
+    require(is_complete || !string_in(line.at("reason")).empty(), "its reason is empty");
+    return end_line{hash_in(line.at("checksum")), is_complete ? "" : string_in(line.at("reason"))};
   }
   require(type == format_name, "its type is unknown");
   const std::uint64_t version = number_in(line.at("version"));
   if (version != dump_format_version) return header_line{version, {}};
   return header_line{version,
                      {string_in(line.at("program")), string_in(line.at("filter")), line.at("only_hash").get<bool>()}};
+}
+
+// The JSON library copies values by recursion, so it must not be given a deep one.
+bool is_shallow(std::string_view text) {
+  constexpr int most_levels = 64;
+  int level = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size() && level <= most_levels; ++i) {
+    const char next = text[i];
+    if (next == '\\') ++i;
+    if (next == '"') in_string = !in_string;
+    if (!in_string && (next == '[' || next == '{')) ++level;
+    if (!in_string && (next == ']' || next == '}')) --level;
+  }
+  return level <= most_levels;
+}
+
+template <class Number>
+std::uint64_t folded(std::uint64_t checksum, Number number) {
+  return chained(checksum, static_cast<std::uint64_t>(number));
+}
+
+// The text as a reader will find it, which is mended if it was not UTF-8.
+std::uint64_t folded(std::uint64_t checksum, std::string text) {
+  if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
+    text = string_in(json::parse(text_of(text)));
+  }
+  for (const char byte : text) checksum = chained(checksum, static_cast<unsigned char>(byte));
+  return chained(checksum, text.size());
 }
 
 }  // namespace
@@ -211,6 +246,7 @@ void append_line(std::string& text, const end_line& line) {
 }
 
 index_line parse_line(std::string_view text) {
+  require(is_shallow(text), "it is nested too deeply");
   const json line = json::parse(text, nullptr, false);
   require(line.is_object(), "it is not a JSON object");
   try {
@@ -228,21 +264,35 @@ bool is_header_line(std::string_view text) {
   }
 }
 
+bool is_cut_header(std::string_view text) {
+  const std::string start = R"({"type":")" + std::string(format_name) + '"';
+  return !text.empty() && (start.starts_with(text) || text.starts_with(start));
+}
+
+std::uint64_t checksum_of(const run_header& header) {
+  return folded(folded(folded(0, header.program), header.filter), header.only_hash);
+}
+
 std::uint64_t checksum_with(std::uint64_t checksum, const event& next) {
-  const auto add = [&checksum](auto... numbers) {
-    ((checksum = chained(checksum, static_cast<std::uint64_t>(numbers))), ...);
-  };
+  const auto add = [&checksum](const auto&... parts) { ((checksum = folded(checksum, parts)), ...); };
   add(next.index());
   std::visit(overloaded{
                  [&](const record& each) {
                    add(each.task, each.launch, each.wrote.datum, each.wrote.version, each.covered, each.hash);
+                   add(each.has_values, each.reads.size(), each.loops.size());
                    for (const datum_version& read : each.reads) add(read.datum, read.version);
                    for (const loop_pass& loop : each.loops) add(loop.loop, loop.pass);
-                   for (const mark_count& mark : each.marks) add(mark.count);
+                   for (const mark_count& mark : each.marks) add(mark.name, mark.count);
                  },
-                 [&](const datum_info& each) { add(each.key, each.type.signature(), each.user_array); },
+                 [&](const task_info& each) { add(each.key, each.kind, each.name, each.site.file, each.site.line); },
+                 [&](const datum_info& each) {
+                   add(each.key, each.name, each.site.file, each.site.line, each.user_array);
+                   add(each.type.signature(), each.type.element.name);
+                   for (const field& member : each.type.element.fields) add(member.name, member.count);
+                 },
+                 [&](const datum_dropped& each) { add(each.key); },
+                 [&](const loop_began& each) { add(each.key, each.kind, each.site.file, each.site.line); },
                  [&](const loop_ended& each) { add(each.key, each.passes); },
-                 [&](const auto& each) { add(each.key); },
              },
              next);
   return checksum;

@@ -39,7 +39,11 @@ void append_line(std::string& text, const end_line& line);
 /// reads only that.
 index_line parse_line(std::string_view text);
 bool is_header_line(std::string_view text);
+/// Whether a header begins like this.
+bool is_cut_header(std::string_view text);
 
+/// What a dump's checksum starts from.
+std::uint64_t checksum_of(const run_header& header);
 /// Folds the meaning of an event into a checksum, which therefore survives other spacing and line ends.
 std::uint64_t checksum_with(std::uint64_t checksum, const event& next);
 

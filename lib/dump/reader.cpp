@@ -13,7 +13,8 @@
 
 namespace sluice::detail {
 
-dump_reader::dump_reader(const std::filesystem::path& path) : folder_(path) {
+dump_reader::dump_reader(const std::filesystem::path& path, bool checks_values)
+    : folder_(path), checks_values_(checks_values) {
   try {
     open();
   } catch (const std::system_error& failure) {
@@ -33,6 +34,7 @@ void dump_reader::open() {
   index_.open(folder_.index(), std::ios::binary);
   if (!index_) throw std::system_error(errno, std::generic_category());
   if (!read_line()) return end(integrity::incomplete, "is incomplete: its index is empty");
+  if (index_.eof() && is_cut_header(line_)) return end(integrity::incomplete, "is incomplete: it ends in its header");
 
   const index_line first = parse_line(line_);
   const auto* const header = std::get_if<header_line>(&first);
@@ -44,6 +46,7 @@ void dump_reader::open() {
   }
   static_cast<void>(record_filter(header->header.filter, "its filter"));
   header_ = header->header;
+  checksum_ = checksum_of(header_);
 }
 
 bool dump_reader::read_line() {
@@ -62,6 +65,7 @@ std::optional<event> dump_reader::next() {
       if (auto* const read = std::get_if<event>(&line)) {
         check_keys(*read);
         checksum_ = checksum_with(checksum_, *read);
+        if (auto* const written = std::get_if<record>(read)) check_values(*written);
         return std::move(*read);
       }
       if (const auto* const stopped = std::get_if<values_stopped_line>(&line)) {
@@ -100,15 +104,14 @@ void dump_reader::check_keys(const event& read) {
       overloaded{
           [&](const task_info& task) { return tasks_.insert(task.key), true; },
           [&](const datum_info& datum) {
-            const std::uint64_t signature = datum.type.signature();
-            return signatures_.try_emplace(datum.key, signature).first->second == signature;
+            return types_.try_emplace(datum.key, datum.type).first->second.signature() == datum.type.signature();
           },
-          [&](const datum_dropped& datum) { return signatures_.erase(datum.key) > 0; },
+          [&](const datum_dropped& datum) { return types_.erase(datum.key) > 0; },
           [&](const loop_began& loop) { return loops_.insert(loop.key).second; },
           [&](const loop_ended& loop) { return loops_.erase(loop.key) > 0; },
           [&](const record& each) {
             ++records_;
-            const auto is_alive = [this](datum_version used) { return signatures_.contains(used.datum); };
+            const auto is_alive = [this](datum_version used) { return types_.contains(used.datum); };
             return tasks_.contains(each.task) && is_alive(each.wrote) && std::ranges::all_of(each.reads, is_alive) &&
                    std::ranges::all_of(each.loops, [this](loop_pass pass) { return loops_.contains(pass.loop); });
           },
@@ -117,7 +120,25 @@ void dump_reader::check_keys(const event& read) {
   if (!known) throw std::invalid_argument("it does not fit the lines before it");
 }
 
-void dump_reader::end(integrity state, const std::string& problem) {
+// Equal hashes need no values, so a comparison alone would not meet the damage. The hashes are still worth reading.
+void dump_reader::check_values(record& read) {
+  constexpr std::size_t most_remembered = 4096;
+  if (!checks_values_ || !read.has_values || sound_values_.contains(read.hash)) return;
+  try {
+    static_cast<void>(folder_.load_values(read.hash, types_.at(read.wrote.datum)));
+    if (sound_values_.size() == most_remembered) sound_values_.clear();
+    sound_values_.insert(read.hash);
+  } catch (const std::runtime_error& failure) {
+    read.has_values = false;
+    if (damaged_value_.empty()) damaged_value_ = failure.what();
+  }
+}
+
+void dump_reader::end(integrity state, std::string problem) {
+  if (state != integrity::unusable && !damaged_value_.empty()) {
+    state = integrity::unusable;
+    problem = "is damaged: " + damaged_value_;
+  }
   ended_ = true;
   ending_.state = state;
   if (!problem.empty()) ending_.problem = printable("the dump " + in_quotes(folder_.path().string()) + " " + problem);

@@ -15,7 +15,8 @@ namespace sluice::detail {
 /// and ending() says why. Every key in an event has been defined by an earlier one.
 class dump_reader {
  public:
-  explicit dump_reader(const std::filesystem::path& path);
+  /// With `checks_values`, a value file that is missing or holds other numbers makes the dump unusable.
+  explicit dump_reader(const std::filesystem::path& path, bool checks_values = true);
 
   std::optional<event> next();
   /// Until this or the destructor, no new dump can replace the one being read.
@@ -32,9 +33,11 @@ class dump_reader {
   void open();
   bool read_line();
   void check_keys(const event& read);
-  void end(integrity state, const std::string& problem);
+  void check_values(record& read);
+  void end(integrity state, std::string problem);
 
   dump_folder folder_;
+  bool checks_values_;
   file lock_;
   bool has_writer_ = false;
   std::ifstream index_;
@@ -46,8 +49,10 @@ class dump_reader {
   std::uint64_t checksum_ = 0;
 
   std::unordered_set<task_key> tasks_;
-  std::unordered_map<datum_key, std::uint64_t> signatures_;
+  std::unordered_map<datum_key, content_type> types_;
   std::unordered_set<loop_key> loops_;
+  std::unordered_set<std::uint64_t> sound_values_;  ///< Some recent hashes.
+  std::string damaged_value_;
 
   run_header header_;
   bool ended_ = false;

@@ -27,13 +27,13 @@ constexpr std::size_t most_unwritten_bytes = std::size_t{256} << 10;
 }  // namespace
 
 dump_writer::dump_writer(const dump_folder& folder, const run_header& header, std::optional<std::uint64_t> max_bytes)
-    : folder_(folder), lock_(folder.claim()) {
+    : folder_(folder), lock_(folder.claim()), checksum_(checksum_of(header)) {
   try {
     limit_ = max_bytes.value_or(std::min(largest_default_limit, std::filesystem::space(folder.path()).available / 2));
     if (max_bytes == 0) limit_ = std::numeric_limits<std::uint64_t>::max();
     index_ = file(folder.index(), O_WRONLY | O_CREAT | O_EXCL);
     append_line(unwritten_, header_line{.header = header});
-    used_ = unwritten_.size();
+    flushed_ = used_ = unwritten_.size();
     index_.write(std::exchange(unwritten_, {}));
     if (!header.only_hash) std::filesystem::create_directory(folder.path() / "values");
   } catch (const std::system_error& failure) {
@@ -59,7 +59,7 @@ void dump_writer::add(event& next) {
   }
   used_ += added;
   checksum_ = checksum_with(checksum_, next);
-  if (written != nullptr) ++unwritten_records_;
+  if (written != nullptr) unwritten_record_ends_.push_back(flushed_ + unwritten_.size() - 1);
   if (unwritten_.size() > most_unwritten_bytes) flush();
 }
 
@@ -107,15 +107,19 @@ std::string dump_writer::limit_reached() const {
 void dump_writer::flush() {
   try {
     index_.write(unwritten_);
-    records_ += unwritten_records_;
+    flushed_ += unwritten_.size();
   } catch (const std::system_error& failure) {
     room_for_values_ = 0;
     stopped_ = true;
     ending_.state = integrity::incomplete;
     ending_.problem = "writing failed: " + failure.code().message();
+    std::error_code unknown;
+    const std::uintmax_t size = std::filesystem::file_size(folder_.index(), unknown);
+    if (!unknown) flushed_ = size;
   }
+  records_ += std::ranges::count_if(unwritten_record_ends_, [this](std::uint64_t end) { return end <= flushed_; });
   unwritten_.clear();
-  unwritten_records_ = 0;
+  unwritten_record_ends_.clear();
 }
 
 run_ending dump_writer::finish(const std::string& problem) {

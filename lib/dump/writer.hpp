@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "dump/folder.hpp"
 
@@ -46,7 +47,8 @@ class dump_writer {
   std::string unwritten_;
   std::uint64_t checksum_ = 0;
   std::uint64_t records_ = 0;
-  std::uint64_t unwritten_records_ = 0;
+  std::uint64_t flushed_ = 0;
+  std::vector<std::uint64_t> unwritten_record_ends_;  ///< In the index. A write that fails may still pass some.
   std::unordered_map<datum_key, content_type> types_;
   run_ending ending_;
 };
