@@ -29,7 +29,7 @@ comparison_report feed(comparison& compared, dump_reader& candidate, const std::
 
 comparison::comparison(const comparison_request& request, const run_header& candidate,
                        const dump_folder& candidate_values)
-    : reader_(request.reference),
+    : reader_(request.reference, !candidate.only_hash),
       reference_filter_(reader_.header().filter, "the dump's filter"),
       candidate_filter_(candidate.filter, "the filter"),
       partners_(reference_, candidate_, tasks_),
@@ -150,7 +150,8 @@ comparison_report comparison::finish(const run_ending& ending) {
   reader_.unlock();
 
   comparison_report report = judge_.report();
-  bool is_unusable = !report.problems.empty();
+  // So far `problems_` has only those of measuring the noise. Without that, a difference may be no fault.
+  bool is_unusable = !report.problems.empty() || !problems_.empty();
   for (const run_ending* const run : {&reader_.ending(), &ending}) {
     if (run->state != integrity::complete) problems_.push_back(run->problem);
     is_unusable |= run->state == integrity::unusable;
