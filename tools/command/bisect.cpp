@@ -105,19 +105,33 @@ std::string filter_for_launch(const occurrence& each) {
   return filter_for_task(each) + ",launch=" + std::to_string(each.launch);
 }
 
+/// Later runs that agree bit for bit say nothing about how large an earlier difference was.
+comparison_report unmeasured(comparison_report report) {
+  report.verdict = verdict::inconclusive;
+  report.problems.emplace_back("the difference did not come back when values were kept, so its size is not known");
+  return report;
+}
+
+bool is_identical(const comparison_report& report) { return report.verdict == verdict::same && report.inexact == 0; }
+
 comparison_report hunt_nondeterminism(const bisect_request& request, dump_runs& runs) {
   const auto first_differing = [&](keeping kept, const std::string& filter, const tolerance& allowed) {
     const fs::path first = runs.run(request.reference, kept, filter);
     comparison_report report;
     for (int run = 1; run == 1 || (run < request.runs && report.verdict == verdict::same); ++run) {
-      report = compare_with_progress({first, allowed, {}, {}}, runs.run(request.reference, kept, filter));
+      comparison_report next =
+          compare_with_progress({first, allowed, {}, {}}, runs.run(request.reference, kept, filter));
+      if (run == 1 || !is_identical(next)) report = std::move(next);
     }
     return report;
   };
   comparison_report report = first_differing(keeping::hashes, "", {});
   if (report.verdict == verdict::same) report.notes.push_back("all " + std::to_string(request.runs) + " runs agreed");
   if (report.verdict != verdict::different) return report;
-  if (!request.allowed.is_exact()) return first_differing(keeping::values, "", request.allowed);
+  if (!request.allowed.is_exact()) {
+    const comparison_report measured = first_differing(keeping::values, "", request.allowed);
+    return is_identical(measured) ? unmeasured(report) : measured;
+  }
 
   // Next time the task may go wrong in another launch, or not at all.
   if (const finding* const suspect = suspect_in(report)) {
@@ -144,12 +158,13 @@ comparison_report find_first_difference(const bisect_request& request, dump_runs
   if (is_noisy || !request.allowed.is_exact()) {
     const fs::path with_values = runs.run(request.reference, keeping::values);
     const fs::path noise = is_noisy ? runs.run(request.reference, keeping::values) : fs::path();
-    report =
+    comparison_report measured =
         compare_with_progress({with_values, request.allowed, noise, {}}, runs.run(request.candidate, keeping::values));
+    if (!is_noisy && is_identical(measured)) return unmeasured(report);
     if (is_noisy)
-      report.notes.emplace_back(
+      measured.notes.emplace_back(
           "the first command does not reproduce itself, so its noise was measured and allowed for");
-    return report;
+    return measured;
   }
   if (suspect == nullptr) return report;
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <exception>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 
 #include "bisect.hpp"
@@ -19,6 +20,10 @@ namespace {
 constexpr int trouble = static_cast<int>(verdict::inconclusive);
 /// `git bisect run` skips the commit, where 2 would mark it bad.
 constexpr int cannot_be_tested = 125;
+
+void finish_printing() {
+  if (!std::cout.flush()) throw std::runtime_error("the standard output cannot be written");
+}
 
 struct report_options {
   detail::tolerance allowed;
@@ -40,6 +45,7 @@ struct report_options {
   [[nodiscard]] int present(const detail::comparison_report& report, const std::string& reference,
                             const std::string& candidate) const {
     std::cout << (as_json ? json_of(report) : text_of(report));
+    finish_printing();
     if (!html.empty()) detail::file(html, O_WRONLY | O_CREAT | O_TRUNC).write(html_of(report, reference, candidate));
     return static_cast<int>(report.verdict);
   }
@@ -70,7 +76,8 @@ int run(int argc, char** argv) {
   int runs = bisect_request{}.runs;
   CLI::App& search = *app.add_subcommand("bisect", "Run two commands and name the first task where they diverge");
   search.add_option("CMD_A", reference, "The reference, as one shell command in quotes")->required();
-  search.add_option("CMD_B", candidate, "The other. Without it, CMD_A is compared with itself");
+  search.add_option("CMD_B", candidate, "The other. Without it, CMD_A is compared with itself")
+      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
   search.add_option("--runs", runs, "How often a single command is tried")
       ->check(CLI::Range(2, 1'000'000))
       ->capture_default_str();
@@ -79,16 +86,19 @@ int run(int argc, char** argv) {
   search.footer(
       "Exits with 0 if they are the same, 1 if they differ, and 125 if it cannot tell, as git bisect run expects.");
 
+  const auto failed = [&search] { return search ? cannot_be_tested : trouble; };
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& failure) {
-    return app.exit(failure) == 0 ? 0 : trouble;
+    return app.exit(failure) == 0 ? 0 : failed();
   }
 
   try {
     if (summary) {
       shown.dump = folder;
-      return show(shown) ? 0 : trouble;
+      const bool is_complete = show(shown);
+      finish_printing();
+      return is_complete ? 0 : trouble;
     }
     if (diff)
       return reporting.present(compare_with_progress({reference, reporting.allowed, folder, {}}, candidate), reference,
@@ -98,7 +108,7 @@ int run(int argc, char** argv) {
     return status == trouble ? cannot_be_tested : status;
   } catch (const std::exception& failure) {
     std::cerr << "sluice: " << failure.what() << '\n';
-    return search ? cannot_be_tested : trouble;
+    return failed();
   }
 }
 
