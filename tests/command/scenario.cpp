@@ -1,16 +1,20 @@
 // The program that the tests dump and compare. Usage: scenario steps|loops|types|pinned [option=value...]
 #include <sys/resource.h>
 
+#include <chrono>
 #include <cmath>
 #include <complex>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <limits>
 #include <map>
 #include <sluice/sluice.hpp>
+#include <sstream>
 #include <string>
+#include <thread>
 #include <vector>
 
 using namespace sluice;
@@ -24,6 +28,19 @@ std::string text(const char* option, const char* otherwise) {
 }
 double number(const char* option, double otherwise) {
   return given.contains(option) ? std::stod(given[option]) : otherwise;
+}
+
+/// Records reach the index from another thread, a moment after their tasks. The last task here is a host_launch.
+[[noreturn]] void crash_once_recorded() {
+  const char* const folder = std::getenv("AUTO_DUMP_DIR");
+  for (int tries = 0; tries < 10'000; ++tries) {
+    std::ostringstream index;
+    index << std::ifstream(std::string(folder != nullptr ? folder : "dump") + "/index.jsonl").rdbuf();
+    if (index.str().find("}\n", index.str().find("\"hash\"", index.str().find("host_launch"))) != std::string::npos)
+      break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  std::abort();
 }
 
 /// One input, and two records for each step. Element 3 is off by `error` in step `fault`.
@@ -51,7 +68,7 @@ void steps() {
       auto first = ctx.logical_data(shape_of<scalar_view<double>>());
       ctx.host_launch(y.read(), first.write())->*[](auto y, auto first) { *first = y(0); };
       static_cast<void>(ctx.wait(first));
-      std::abort();
+      crash_once_recorded();
     }
   }
   if (given.contains("meanwhile")) std::printf("%d", std::system(given["meanwhile"].c_str()) == 0 ? 0 : 1);
