@@ -158,6 +158,8 @@ record record_in(const json& line) {
   } else {
     read.hash = hash_in(line.at("hash"));
     read.has_values = line.contains("values");
+    require(!read.has_values || string_in(line.at("values")) == dump_folder::values_name(read.hash),
+            "its values are not named after its hash");
   }
   return read;
 }

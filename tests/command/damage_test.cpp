@@ -82,9 +82,9 @@ TEST_F(damage, the_commands_report_a_cut) {
 
 TEST_F(damage, changed_lines_are_noticed) {
   for (const std::string edit :
-       {"9d", "9p", "9{h;d};10G", "9s/.*/garbage/", "9s/.*/[]/", R"(9s/"hash":"./"hash":"g/)", "1d", "1p", "$p",
-        R"(s/"launch":3/"launch":4/)", R"(s/"shape":.8./"shape":[99999999999999]/)", R"(s/"name":"x"/"name":"z"/)",
-        R"(s/"step"/"stop"/)", R"(s/"filter":""/"filter":"negate"/)",
+       {"9d", "9p", "9s/npy/npz/", "9{h;d};10G", "9s/.*/garbage/", "9s/.*/[]/", R"(9s/"hash":"./"hash":"g/)", "1d",
+        "1p", "$p", R"(s/"launch":3/"launch":4/)", R"(s/"shape":.8./"shape":[99999999999999]/)",
+        R"(s/"name":"x"/"name":"z"/)", R"(s/"step"/"stop"/)", R"(s/"filter":""/"filter":"negate"/)",
         R"(s/"complete":true/"complete":false,"reason":""/)"}) {
     SCOPED_TRACE(edit);
     exits(0, "sed " + for_shell(edit) + " clean/index.jsonl >dump/index.jsonl");

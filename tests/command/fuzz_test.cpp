@@ -68,26 +68,27 @@ class mutator {
   std::mt19937_64 random_;
 };
 
-/// What the index says, found without the reader. Members that the format does not have say nothing, and neither do
-/// the paths of value files, which follow from their hashes.
-std::vector<json> meaning_of(const std::string& index) {
-  std::vector<json> lines;
-  for (const std::string& text : lines_of(index)) {
-    if (text.find_first_not_of(" \t\r\n") == std::string::npos) continue;
+/// Judged without the reader. A line may gain members that mean nothing in it, and lose lists that were empty.
+bool means_the_same(const std::string& index, const std::string& clean) {
+  const auto is_same_line = [](const std::string& text, const std::string& clean_text) {
     json line = json::parse(text, nullptr, false);
-    json& meaning = lines.emplace_back();
-    if (!line.is_object()) continue;
-    meaning.push_back(line.contains("values"));
-    for (const char* list : {"fields", "shape", "reads", "loops", "marks"})
-      meaning.push_back(line.value(list, json::array()));
-    for (const char* hash : {"hash", "checksum"}) meaning.push_back(detail::lower_case(line[hash].dump()));
-    for (const char* member :
-         {"type", "version", "program", "filter", "only_hash", "id", "kind", "name", "file", "line", "element",
-          "complex", "user_array", "passes", "task", "launch", "datum", "uncovered", "complete"}) {
-      meaning.push_back(line[member]);
+    if (!line.is_object()) return false;
+    json wanted = json::parse(clean_text);
+    if (wanted["type"] == "record") {
+      for (const char* optional : {"reads", "loops", "marks", "values", "uncovered"})
+        wanted.emplace(optional, json::array());
     }
-  }
-  return lines;
+    for (const char* hash : {"hash", "checksum"}) {
+      if (line[hash].is_string()) line[hash] = detail::lower_case(line[hash].get<std::string>());
+    }
+    for (const auto& member : wanted.items()) {
+      if (line.value(member.key(), json::array()) != member.value()) return false;
+    }
+    return true;
+  };
+  std::vector<std::string> lines = lines_of(index);
+  std::erase_if(lines, [](const std::string& line) { return detail::trimmed(line).empty(); });
+  return std::ranges::equal(lines, lines_of(clean), is_same_line);
 }
 
 /// Mends the checksum, so that the comparison has to cope with the events and cannot dismiss them.
@@ -167,14 +168,13 @@ INSTANTIATE_TEST_SUITE_P(, fuzz,
 
 TEST_P(fuzz, an_index_passes_only_if_it_means_the_same) {
   const std::string clean = contents(index());
-  const std::vector<json> meaning = meaning_of(clean);
   for_each_seed([&](mutator& random) {
     std::string text = clean;
     do {
       random.below(3) == 0 ? random.change_bytes(text) : random.change_lines(text);
     } while (random.below(3) == 0);
     write_file(index(), text);
-    EXPECT_TRUE(!passes_as("clean", random) || meaning_of(text) == meaning) << text;
+    EXPECT_TRUE(!passes_as("clean", random) || means_the_same(text, clean)) << text;
     EXPECT_FALSE(passes_as("faulty", random)) << text;
   });
 }
