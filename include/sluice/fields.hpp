@@ -49,7 +49,7 @@ struct field {
 };
 
 template <class T>
-concept plain_number = (std::is_arithmetic_v<T> && sizeof(T) <= 8 && !(std::floating_point<T> && sizeof(T) < 4)) ||
+concept plain_number = (std::is_arithmetic_v<T> && sizeof(T) <= 8 && (std::integral<T> || sizeof(T) >= 4)) ||
                        std::is_enum_v<T> || std::same_as<T, __half> || std::same_as<T, __nv_bfloat16>;
 
 template <plain_number T>

@@ -49,7 +49,7 @@ bool comparison::advance(write& ours, bool in_lockstep) {
   std::optional<measurement> measured;
   move chosen = move::pair;
   const bool is_twin = in_lockstep && theirs->number == ours.number;
-  if (!is_twin && !(theirs->has_value_of(ours) && !steps_conflict(*theirs, ours))) {
+  if (!is_twin && (!theirs->has_value_of(ours) || steps_conflict(*theirs, ours))) {
     // Equal values in other passes are a loop that was unrolled or peeled, unless they have stopped changing.
     const bool moves_on = theirs->has_value_of(ours) && partner->paired_hash != ours.recorded.hash;
     chosen = !moves_on && is_beyond_its_loop(*theirs, true) ? move::skip_reference

@@ -92,7 +92,7 @@ void judge::judge_alone(const lingering_write& lingering) {
       tasks_->has_counterpart(*alone, in_reference) && !tasks_->is_harmless(*alone, in_reference);
   const bool repeats_paired_value = alone->is_hashed() && datum.paired_hash == alone->recorded.hash;
   const bool is_result = datum.info.user_array || (!alone->is_read && (in_reference || datum.paired_hash));
-  const bool lacks_result = is_last && is_result && !(has_equal && !datum.paired_hash) && !repeats_paired_value;
+  const bool lacks_result = is_last && is_result && (!has_equal || datum.paired_hash) && !repeats_paired_value;
   const bool lacks_launch =
       is_shared_task && !repeats_paired_value && (is_last ? datum.paired_hash || !alone->is_read : !alone->is_read);
   if (!(lacks_result || lacks_launch) || (rules_.noise && rules_.noise->structure_varies)) return;

@@ -110,7 +110,7 @@ detail_list details_of(const finding& found) {
 std::string text_of(const detail_list& details) {
   std::string text;
   for (const auto& [label, detail] : details) {
-    text += "  " + label + ":" + std::string(label_width - label.size(), ' ') + detail + "\n";
+    text.append("  ").append(label).append(":").append(label_width - label.size(), ' ').append(detail).append("\n");
   }
   return text;
 }

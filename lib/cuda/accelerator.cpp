@@ -46,7 +46,7 @@ class cuda_accelerator final : public accelerator {
         queue_(ordinals_, current_device(), chosen) {
     check(cudaDriverGetVersion(&driver_version_), "cudaDriverGetVersion");
     // Starting CUDA now makes it outlive a static context, and reports a GPU that cannot be used here.
-    hardware_of(current_device());
+    static_cast<void>(hardware_of(current_device()));
   }
 
   [[nodiscard]] machine description() const override {
@@ -106,7 +106,7 @@ class cuda_accelerator final : public accelerator {
   std::unique_ptr<device_log> make_log(device_id device) override { return make_device_log(hardware_of(device)); }
 
  private:
-  gpu& hardware_of(device_id device) { return gpu::at(ordinal_of(device)); }
+  [[nodiscard]] gpu& hardware_of(device_id device) const { return gpu::at(ordinal_of(device)); }
 
   std::vector<int> ordinals_;
   bool shares_one_gpu_;

@@ -74,6 +74,7 @@ std::uint64_t content_type::hash_of(const std::byte* packed) const {
 std::vector<std::size_t> content_type::coordinates_of(std::size_t number) const {
   std::size_t rest = number / std::max<std::size_t>(element.numbers(), 1);
   std::vector<std::size_t> coordinates;
+  coordinates.reserve(shape.size());
   for (const std::size_t extent : shape) coordinates.push_back(std::exchange(rest, rest / extent) % extent);
   return coordinates;
 }

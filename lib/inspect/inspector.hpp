@@ -44,7 +44,7 @@ class inspector : immovable {
 
   void mark(std::string_view name);
   void forget(const datum& data);
-  /// Gets the records of finished tasks to the dump, so that a crash after a wait loses none.
+  /// Gets the results that have arrived to the dump, so that a crash loses few.
   void catch_up() { session_->catch_up(); }
 
  private:

@@ -74,7 +74,8 @@ std::optional<std::uint64_t> bytes_setting(std::optional<std::uint64_t> chosen, 
   const bool is_unit = unit.size() <= 1 || (power > 0 && (unit.substr(1) == "b" || unit.substr(1) == "ib"));
   const double bytes =
       std::ldexp(number_from<double>(text.substr(0, unit_start)).value_or(-1), 10 * static_cast<int>(power));
-  if (!is_unit || !(bytes >= 0 && bytes < 0x1p63)) given.reject("a size such as 500M or 2G, or to 0 for no limit");
+  const bool is_in_range = bytes >= 0 && bytes < 0x1p63;  // False for NaN too.
+  if (!is_unit || !is_in_range) given.reject("a size such as 500M or 2G, or to 0 for no limit");
   return static_cast<std::uint64_t>(std::ceil(bytes));
 }
 

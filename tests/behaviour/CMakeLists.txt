@@ -1,5 +1,4 @@
 sluice_add_tests(behaviour
-  ../support/steps.cu
   bodies.cu
   concurrency.cu
   data.cu
@@ -8,15 +7,12 @@ sluice_add_tests(behaviour
   loops.cu
   misuse.cu
   reductions.cu
-  tasks.cu)
-target_sources(behaviour_cpu PRIVATE settings.cpp)
+  tasks.cu
+  CPU settings.cpp
+  GPU cuda_data.cu cuda_failures.cu cuda_graph_cache.cu cuda_tasks.cu)
+target_link_libraries(behaviour_cpu PRIVATE test_steps_cpu)
 if(SLUICE_CUDA)
-  target_sources(behaviour_gpu PRIVATE
-    ../support/cuda_steps.cu
-    cuda_data.cu
-    cuda_failures.cu
-    cuda_graph_cache.cu
-    cuda_tasks.cu)
+  target_link_libraries(behaviour_gpu PRIVATE test_steps_gpu)
 endif()
 
 sluice_add_tests(large large_data.cu PROPERTIES RESOURCE_LOCK memory)

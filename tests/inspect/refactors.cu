@@ -78,7 +78,7 @@ program_run run_of(void (*program)(const options&, const style&), const style& h
 }
 
 constexpr std::uint64_t shared_records = 2 + 3 * steps;
-constexpr std::uint64_t extra_records = 2 * steps;
+constexpr std::uint64_t extra_records = std::uint64_t{2} * steps;
 
 SLUICE_SUITE(refactors);
 

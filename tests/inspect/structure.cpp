@@ -169,15 +169,14 @@ TEST(structure, a_task_may_be_split_into_many) {
     }
   };
   for (const int parts : {2, 50}) {
-    expect_same(compare<int>(run, 1, parts), 11, 5U * static_cast<unsigned>(parts - 1));
-    expect_same(compare<int>(run, parts, 1), 11, 5U * static_cast<unsigned>(parts - 1));
+    expect_same(compare<int>(run, 1, parts), 11, 5UL * static_cast<unsigned>(parts - 1));
+    expect_same(compare<int>(run, parts, 1), 11, 5UL * static_cast<unsigned>(parts - 1));
   }
 }
 
 TEST(structure, unnamed_data_that_start_alike_are_told_apart_by_what_follows) {
   const auto run = [](const context& ctx, bool reversed) {
-    std::vector<number> data;
-    for (int i = 0; i < 4; ++i) data.push_back(make(ctx, 0));
+    const std::vector<number> data{make(ctx, 0), make(ctx, 0), make(ctx, 0), make(ctx, 0)};
     for (int step = 0; step < 3; ++step) {
       for (std::size_t i = 0; i < 4; ++i)
         update(ctx, "", data[i], 2, static_cast<long>(reversed ? 100 * (4 - i) + 1 : 100 * (i + 1) + 1));

@@ -14,7 +14,7 @@ using program_run = std::function<void(const options&)>;
 /// Has a folder for its dumps, which goes with it.
 class inspected_runs {
  public:
-  explicit inspected_runs(options chosen);
+  explicit inspected_runs(options given);
   inspected_runs(const inspected_runs&) = delete;
   inspected_runs& operator=(const inspected_runs&) = delete;
   ~inspected_runs();

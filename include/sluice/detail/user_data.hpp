@@ -16,7 +16,7 @@ scalar_view<T> view_of(scalar_view<T> scalar) {
 }
 
 template <class T, class Extents, class Layout>
-slice<T, Extents::rank()> view_of(const cuda::std::mdspan<T, Extents, Layout>& array) {
+slice<T, Extents::rank()> view_of(const ::cuda::std::mdspan<T, Extents, Layout>& array) {
   return [&]<std::size_t... D>(std::index_sequence<D...>) {
     return make_slice(array.data_handle(), std::tuple{array.extent(D)...}, array.stride(D)...);
   }(std::make_index_sequence<Extents::rank()>{});

@@ -28,8 +28,8 @@ template <class View>
 struct view_traits;
 
 template <class T, class Extents>
-  requires std::is_same_v<Extents, cuda::std::dextents<std::size_t, Extents::rank()>>
-struct view_traits<cuda::std::mdspan<T, Extents, cuda::std::layout_stride>>
+  requires std::is_same_v<Extents, ::cuda::std::dextents<std::size_t, Extents::rank()>>
+struct view_traits<::cuda::std::mdspan<T, Extents, ::cuda::std::layout_stride>>
     : common_view_traits<T, data_kind::array, Extents::rank()> {
   using typed = slice<T, Extents::rank()>;
   using read_only = slice<const T, Extents::rank()>;
@@ -44,7 +44,7 @@ struct view_traits<cuda::std::mdspan<T, Extents, cuda::std::layout_stride>>
   SLUICE_HOST_DEVICE static typed make(void* address, const std::size_t* extents,
                                        [[maybe_unused]] const std::size_t* outer_strides,
                                        std::index_sequence<Outer...> /*unused*/) {
-    const cuda::std::array<std::size_t, Extents::rank()> strides{1, outer_strides[Outer]...};
+    const ::cuda::std::array<std::size_t, Extents::rank()> strides{1, outer_strides[Outer]...};
     return typed(static_cast<T*>(address),
                  typename typed::mapping_type(Extents(extents[0], extents[Outer + 1]...), strides));
   }
