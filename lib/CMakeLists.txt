@@ -10,6 +10,7 @@ add_library(sluice STATIC
   plan/geometry.cpp
   plan/graph_plan.cpp
   plan/grouping.cpp
+  plan/interruptible_loop.cpp
   plan/planner.cpp
 
   cpu/host_copy.cpp
@@ -54,12 +55,24 @@ add_library(sluice STATIC
   inspect/session.cpp
   inspect/sessions.cpp
 
+  observe/drawing.cpp
+  observe/drawing_dot.cpp
+  observe/growing_file.cpp
+  observe/summary.cpp
+  observe/timeline.cpp
+  observe/timer.cpp
+  observe/watcher.cpp
+
   runtime/api.cpp
+  runtime/control.cpp
   runtime/data.cpp
   runtime/data_handle.cpp
+  runtime/devices.cpp
   runtime/environment.cpp
-  runtime/loops.cpp
+  runtime/graphs.cpp
+  runtime/log_pump.cpp
   runtime/rebinding.cpp
+  runtime/recordings.cpp
   runtime/runtime.cpp
   runtime/settings.cpp
   runtime/tasks.cpp
@@ -85,14 +98,18 @@ if(SLUICE_CUDA)
     cuda/accelerator.cpp
     cuda/api.cpp
     cuda/capture.cpp
+    cuda/capture_queue.cpp
+    cuda/control_kernels.cu
+    cuda/devices.cpp
     cuda/gpu.cpp
     cuda/graph_cache.cpp
     cuda/graph_instance.cpp
+    cuda/graph_nodes.cpp
     cuda/kernels.cu
     cuda/lanes.cpp
     cuda/launch.cpp
+    cuda/mapped_log.cpp
     cuda/probe_kernels.cu
-    cuda/probes.cpp
     cuda/queue.cpp
     cuda/staging.cpp
     cuda/transfers.cpp)

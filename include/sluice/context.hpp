@@ -6,13 +6,17 @@
 #include <cstddef>
 #include <memory>
 #include <sluice/detail/user_data.hpp>
+#include <sluice/flow_arguments.hpp>
+#include <sluice/graph.hpp>
 #include <sluice/kernels/elementwise.hpp>
 #include <sluice/options.hpp>
 #include <sluice/statistics.hpp>
 #include <sluice/tasks/argument_list.hpp>
 #include <sluice/tasks/condition.hpp>
+#include <sluice/tasks/log.hpp>
 #include <sluice/tasks/parallel_for.hpp>
 #include <sluice/tasks/task.hpp>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -102,46 +106,59 @@ class context {
     return {runtime_, kind::cuda_kernel_chain, SLUICE_TASK_ARGUMENTS};
   }
 
-  /// `condition([place,] dependencies...)->*body` is a test for while_loop. The body returns a bool.
+  /// `condition([place,] dependencies...)->*body` is a test for a loop or a branch. The body returns a bool.
   SLUICE_TASK_TEMPLATE [[nodiscard]] condition_builder<SLUICE_TASK_SIGNATURE> condition(SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::condition, SLUICE_TASK_ARGUMENTS};
   }
 
-  /// Runs the tasks that `body` submits for as long as `test`, evaluated before every pass, holds.
-  /// `body` itself is called exactly once.
+  /// `log(scalars...)->*callback` gives their values to the host, in program order with other logs and with
+  /// host_launch. A loop with a log in it stays on the device.
+  SLUICE_TASK_TEMPLATE [[nodiscard]] auto log(SLUICE_TASK_PARAMETERS) const {
+    return make_log_builder(runtime_, SLUICE_TASK_ARGUMENTS);
+  }
+
+  // Each body below is called exactly once, to record the tasks that it submits. A `test` is a condition, or an
+  // integer or bool scalar that holds unless it is zero. control_flow.hpp has the definitions.
+
+  /// Runs the body's tasks for as long as `test`, evaluated before every pass, holds.
+  template <flow_test Test, loop_body Body, class = parallel_for_builder<void>>
+  void while_loop(const Test& test, Body&& body, site_type site = site_type::current()) const;
+
+  /// Runs them `count` times. A scalar is read once, before the first pass.
+  template <flow_number Count, loop_body Body, class = parallel_for_builder<void>>
+  void repeat_n(const Count& count, Body&& body, site_type site = site_type::current()) const;
+
+  template <flow_test Test, std::invocable Body>
+  void if_then(const Test& test, Body&& body, site_type site = site_type::current()) const;
+
+  template <flow_test Test, std::invocable Then, std::invocable Else>
+  void if_else(const Test& test, Then&& then, Else&& otherwise, site_type site = site_type::current()) const;
+
+  /// Runs the tasks of the body whose number, from 0, is `index`: an integer or a scalar. Any other value runs none.
+  template <std::invocable... Bodies>
+  void switch_case(const case_index& index, Bodies&&... bodies) const;
+
+  /// A scalar for the caller's own kernel to set, and for a loop or a branch to test. It starts with
+  /// `default_value`; made in a recorded body, it does so in every pass or launch.
+  template <class Compiler = parallel_for_builder<void>>
+  [[nodiscard]] sluice::conditional_handle conditional_handle(unsigned default_value = 0,
+                                                              site_type site = site_type::current()) const {
+    return logical_data<scalar_view<unsigned>, Compiler>({}, default_value, site);
+  }
+
+  /// Keeps the tasks that `body` submits, without running them.
   template <std::invocable Body>
-  void while_loop(const loop_test& test, Body&& body, site_type site = site_type::current()) const {
-    detail::recording_scope whole(runtime_, {"while_loop", site, detail::loop_kind::once});
-    const auto answer = logical_data(shape_of<scalar_view<bool>>{}, site).set_symbol("the loop's condition");
-    test.evaluate(answer);
-    while_loop(
-        answer,
-        [&] {
-          std::forward<Body>(body)();
-          test.evaluate(answer);
-        },
-        site);
-    whole.finish();
+  [[nodiscard]] graph record(Body&& body, site_type site = site_type::current()) const {
+    detail::recording_scope recording(runtime_, {"record", site, detail::control_kind::once, 0, true});
+    std::forward<Body>(body)();
+    return graph(recording.keep(site));
   }
 
-  /// The same, for as long as a scalar is not zero.
-  template <std::integral Flag, std::invocable Body>
-  void while_loop(const sluice::logical_data<scalar_view<Flag>>& flag, Body&& body,
-                  site_type site = site_type::current()) const {
-    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the body may rebind the handle
-    const detail::datum_ref tested = flag.untyped();
-    detail::recording_scope loop(runtime_, {"while_loop", site, detail::loop_kind::pre_test});
-    std::forward<Body>(body)();
-    loop.finish(tested);
-  }
-
-  /// Runs the tasks that `body` submits `count` times. `body` itself is called exactly once.
-  template <std::integral Count, std::invocable Body>
-  void repeat_n(Count count, Body&& body, site_type site = site_type::current()) const {
-    const std::uint64_t passes = detail::checked_count(static_cast<long long>(count), site);
-    detail::recording_scope loop(runtime_, {"repeat_n", site, detail::loop_kind::counted, passes});
-    std::forward<Body>(body)();
-    loop.finish();
+  /// Gives a scalar a value, in program order. This is how a graph's parameters change between launches.
+  template <class T, class = parallel_for_builder<void>>
+  void set(const sluice::logical_data<scalar_view<T>>& scalar, const std::type_identity_t<T>& value,
+           site_type site = site_type::current()) const {
+    own_loop("set", site, box(1), scalar.write())->*detail::fill_elements<T>{value};
   }
 
   /// Exchanges the contents of two data of one shape, in program order. This works in a loop; std::swap does not.
@@ -160,6 +177,14 @@ class context {
   /// Starts a step of a host loop. Marks of one name are numbered from 0; reports give that number, and comparisons
   /// align the runs by it. In a recorded body it does nothing, because the passes have numbers of their own.
   void mark(std::string_view name, site_type site = site_type::current()) const;
+
+  /// `auto grouped = ctx.dot_section("solve");` puts the tasks of the rest of the scope in one cluster of a drawing.
+  section dot_section(std::string_view name, site_type site = site_type::current()) const {
+    return {runtime_, name, site};
+  }
+
+  /// The tasks so far, in Graphviz's language. Throws usage_error unless `options.observe` asked for a drawing.
+  [[nodiscard]] std::string to_dot(site_type site = site_type::current()) const;
 
   /// Waits for a scalar's value, and for nothing else. Throws task_error if a task that it depends on failed.
   template <class T>
@@ -210,6 +235,19 @@ class context {
   [[nodiscard]] const std::shared_ptr<detail::runtime>& runtime() const { return runtime_; }
 
  private:
+  friend graph_capture;
+
+  template <loop_body Body, class Loop>
+  void count_passes(Body& body, site_type site, const Loop& loop) const;
+  template <flow_test Test, loop_body Body>
+  void tested_loop(const Test& test, Body& body, const char* operation, site_type site) const;
+  template <flow_test Test, class Use>
+  void with_flag(const Test& test, const char* operation, site_type site, const Use& use) const;
+  template <class... Bodies>
+  void branch(const detail::control_header& header, const detail::datum_ref& flag, Bodies&... bodies) const;
+  template <class Body>
+  void sequence(const detail::control_header& header, Body& body, const detail::datum_ref& flag = nullptr) const;
+
   template <class... Arguments>
   [[nodiscard]] parallel_for_builder<detail::signature_of<Arguments...>> own_loop(const char* symbol, site_type site,
                                                                                   Arguments... arguments) const {
@@ -224,3 +262,5 @@ class context {
 };
 
 }  // namespace sluice
+
+#include <sluice/control_flow.hpp>

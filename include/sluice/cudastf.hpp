@@ -16,17 +16,19 @@ using namespace sluice;  // NOLINT(google-build-using-namespace): one using-dire
 class stream_ctx : public context {
  public:
   stream_ctx() : context(options{.backend = sluice::backend::stream}) {}
+  explicit stream_ctx(cudaStream_t stream) : context(options{.backend = sluice::backend::stream, .stream = stream}) {}
 };
 
 class graph_ctx : public context {
  public:
   graph_ctx() : context(options{.backend = sluice::backend::graph}) {}
+  explicit graph_ctx(cudaStream_t stream) : context(options{.backend = sluice::backend::graph, .stream = stream}) {}
 };
 
 /// A loop whose body is the tasks submitted during its life. An exception that ends it discards them.
 class [[nodiscard]] loop_scope {
  public:
-  loop_scope(std::shared_ptr<detail::runtime> owner, const detail::loop_header& header)
+  loop_scope(std::shared_ptr<detail::runtime> owner, const detail::control_header& header)
       : recording_(std::move(owner), header) {}
   loop_scope(const loop_scope&) = delete;
   loop_scope& operator=(const loop_scope&) = delete;
@@ -57,7 +59,7 @@ class [[nodiscard]] while_scope : public loop_scope {
 
  public:
   while_scope(const context& ctx, std::shared_ptr<detail::runtime> owner, detail::source_site site)
-      : loop_scope(owner, {"while_graph_scope", site, detail::loop_kind::post_test}),
+      : loop_scope(owner, {"while_graph_scope", site, detail::control_kind::post_test}),
         owner_(std::move(owner)),
         answer_(ctx.logical_data(shape_of<scalar_view<bool>>{}, site).set_symbol("the loop's condition")) {}
 
@@ -86,7 +88,7 @@ class stackable_ctx : public context {
   template <std::integral Count>
   loop_scope repeat_graph_scope(Count count, site_type site = site_type::current()) const {
     const std::uint64_t passes = detail::checked_count(static_cast<long long>(count), site);
-    return {runtime(), {"repeat_graph_scope", site, detail::loop_kind::counted, passes}};
+    return {runtime(), {"repeat_graph_scope", site, detail::control_kind::counted, passes}};
   }
 };
 

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <sluice/compiler.hpp>
 #include <sluice/inspection.hpp>
+#include <sluice/observation.hpp>
 #include <string_view>
 
 namespace sluice {
@@ -17,6 +19,13 @@ enum class backend : std::uint8_t {
 
 /// The spelling that `SLUICE_BACKEND` takes.
 std::string_view to_string(backend value) noexcept;
+
+/// What becomes of a loop or a branch on a back end that has CUDA graphs.
+enum class host_loops : std::uint8_t {
+  allow,   ///< The host drives those that CUDA cannot hold.
+  forbid,  ///< Those throw usage_error instead.
+  force,   ///< The host drives all, as with a driver that lacks conditional nodes.
+};
 
 /// None changes a result. They can be switched off to measure them, or to rule them out.
 enum class optimization : std::uint8_t {
@@ -48,6 +57,12 @@ struct options {
   inspection_options inspect = {};
   /// `SLUICE_DISABLE`, a list of their names.
   std::optional<optimization> disabled = std::nullopt;
+  /// `SLUICE_HOST_LOOPS`; `allow` by default.
+  std::optional<sluice::host_loops> host_loops = std::nullopt;
+  /// All GPU work goes to this stream of the caller's. If it is being captured, the work joins that capture.
+  std::optional<cudaStream_t> stream = std::nullopt;
+  /// `SLUICE_DOT_FILE`, `SLUICE_TRACE_FILE`, `SLUICE_STATS` and their settings.
+  observation_options observe = {};
 };
 
 /// Whether this build of Sluice has its CUDA back ends and the machine has a GPU for them.

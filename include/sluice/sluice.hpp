@@ -6,10 +6,14 @@
 #include <sluice/box.hpp>
 #include <sluice/context.hpp>
 #include <sluice/cuda_kernel_desc.hpp>
+#include <sluice/devices.hpp>
 #include <sluice/error.hpp>
+#include <sluice/extent_from.hpp>
 #include <sluice/fields.hpp>
+#include <sluice/graph.hpp>
 #include <sluice/inspection.hpp>
 #include <sluice/logical_data.hpp>
+#include <sluice/observation.hpp>
 #include <sluice/options.hpp>
 #include <sluice/places.hpp>
 #include <sluice/reducers.hpp>

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 namespace sluice {
 
@@ -11,13 +13,15 @@ struct statistics {
   std::uint64_t graph_launches = 0;   ///< The launches that were CUDA graphs.
   std::uint64_t graph_builds = 0;     ///< CUDA graphs instantiated.
   std::uint64_t cache_hits = 0;       ///< CUDA graphs reused from the cache.
-  std::uint64_t device_loops = 0;     ///< Outermost loops that ran inside a CUDA graph.
-  std::uint64_t host_loops = 0;       ///< Loops that the host drove.
+  std::uint64_t device_loops = 0;     ///< Launches of CUDA graphs with loops or branches in them.
+  std::uint64_t host_loops = 0;       ///< Loops and branches that the host drove.
   std::uint64_t allocations = 0;      ///< Blocks that the context's pool had to ask for.
   std::uint64_t copies = 0;           ///< Copies made to keep data coherent.
   std::uint64_t bytes_copied = 0;     ///< Their size in all.
   std::uint64_t bytes_to_device = 0;  ///< The part that went from the host to a device.
   std::uint64_t bytes_to_host = 0;    ///< The part that went from a device to the host.
+  /// On a GPU, why the host drove them: a sentence for each of the first 32 places in the program.
+  std::vector<std::string> host_loop_reasons;
 };
 
 }  // namespace sluice

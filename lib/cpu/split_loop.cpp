@@ -18,10 +18,10 @@ constexpr std::size_t fewest_pieces = 16;
 constexpr std::size_t most_pieces = 256;
 
 // False for a body that has not been timed yet.
-bool takes_less_than(const host_work& work, float nanoseconds) {
+bool takes_less_than(const host_work& work, std::size_t elements, float nanoseconds) {
   if (work.nanoseconds_per_element == nullptr) return false;
   const float cost = work.nanoseconds_per_element->load(std::memory_order_relaxed);
-  return cost > 0 && cost * static_cast<float>(work.elements) < nanoseconds;
+  return cost > 0 && cost * static_cast<float>(elements) < nanoseconds;
 }
 
 void note_cost(const host_work& work, clock::time_point start, std::size_t elements) {
@@ -35,7 +35,8 @@ void note_cost(const host_work& work, clock::time_point start, std::size_t eleme
 
 class split_loop {
  public:
-  split_loop(host_work& work, const view* views, std::size_t pieces) : work_(&work), views_(views), pieces_(pieces) {
+  split_loop(host_work& work, const view* views, std::size_t elements, std::size_t pieces)
+      : work_(&work), views_(views), elements_(elements), pieces_(pieces) {
     partials_.resize(pieces * work.partial_size);
   }
 
@@ -46,12 +47,13 @@ class split_loop {
   void combine() { work_->combine(views_, partials_.data(), pieces_); }
 
   [[nodiscard]] std::size_t start_of(std::size_t piece) const {
-    return piece * (work_->elements / pieces_) + std::min(piece, work_->elements % pieces_);
+    return piece * (elements_ / pieces_) + std::min(piece, elements_ % pieces_);
   }
 
  private:
   host_work* work_;
   const view* views_;
+  std::size_t elements_;
   std::size_t pieces_;
   small_vector<std::byte, 1024> partials_;
 };
@@ -63,15 +65,16 @@ std::size_t pieces_for(std::size_t elements) {
 
 }  // namespace
 
-bool is_brief(const host_work& work) { return takes_less_than(work, brief_nanoseconds); }
+bool is_brief(const host_work& work) { return takes_less_than(work, work.elements, brief_nanoseconds); }
 
 void run_body(host_work& work, const view* views, worker_pool* pool, const job* owner, call_wrapper around) {
   if (work.nanoseconds_per_element == nullptr) return around([&] { work.run(views, 0, 1, nullptr); });
 
-  const bool shares = pool != nullptr && work.elements > 1 && !takes_less_than(work, nanoseconds_worth_sharing);
+  const std::size_t elements = work.elements_in(views);
+  const bool shares = pool != nullptr && elements > 1 && !takes_less_than(work, elements, nanoseconds_worth_sharing);
   const std::size_t pieces =
-      shares || work.partial_size > 0 ? pieces_for(work.elements) : std::min<std::size_t>(work.elements, 1);
-  split_loop loop(work, views, pieces);
+      shares || work.partial_size > 0 ? pieces_for(elements) : std::min<std::size_t>(elements, 1);
+  split_loop loop(work, views, elements, pieces);
 
   if (shares) {
     std::atomic<bool> failed{false};
@@ -93,7 +96,7 @@ void run_body(host_work& work, const view* views, worker_pool* pool, const job* 
     around([&] {
       for (std::size_t piece = 0; piece < pieces; ++piece) loop.run_piece(piece);
     });
-    note_cost(work, start, work.elements);
+    note_cost(work, start, elements);
   }
   if (work.partial_size > 0) around([&] { loop.combine(); });
 }

@@ -81,6 +81,8 @@ worker_pool::worker_pool(int workers) {
 
 worker_pool::~worker_pool() = default;
 
+int worker_pool::hardware_threads() { return tbb::info::default_concurrency(); }
+
 void worker_pool::push(job& ready) {
   std::unique_lock lock(lock_);
   ready_.push_back(&ready);

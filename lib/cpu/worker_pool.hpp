@@ -39,6 +39,7 @@ class worker_pool : public std::enable_shared_from_this<worker_pool>, immovable 
   explicit worker_pool(int workers);
   ~worker_pool();
 
+  static int hardware_threads();
   [[nodiscard]] std::size_t workers() const { return workers_; }
 
   void push(job& ready);

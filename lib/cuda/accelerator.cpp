@@ -1,11 +1,15 @@
 #include "execute/accelerator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
+#include "cuda/builtin_kernels.hpp"
 #include "cuda/capture.hpp"
+#include "cuda/capture_queue.hpp"
+#include "cuda/graph_instance.hpp"
 #include "cuda/launch.hpp"
-#include "cuda/probes.hpp"
+#include "cuda/mapped_log.hpp"
 #include "cuda/queue.hpp"
 
 namespace sluice::detail {
@@ -14,8 +18,6 @@ namespace {
 
 /// Tasks captured on one stream keep their order, so this is the most that can overlap.
 constexpr std::size_t capture_streams_per_device = 8;
-/// An empty conditional body hangs older drivers.
-constexpr int first_driver_with_loops = 12080;
 
 int current_ordinal() {
   int ordinal = 0;
@@ -23,8 +25,10 @@ int current_ordinal() {
   return ordinal;
 }
 
-std::vector<int> ordinals_for(int virtual_devices) {
-  if (virtual_devices > 0) return std::vector<int>(static_cast<std::size_t>(virtual_devices), current_ordinal());
+std::vector<int> ordinals_for(const accelerator_settings& chosen) {
+  if (chosen.virtual_devices > 0 || chosen.stream) {
+    return std::vector<int>(static_cast<std::size_t>(std::max(chosen.virtual_devices, 1)), current_ordinal());
+  }
   std::vector<int> all(static_cast<std::size_t>(std::min(gpu::count(), max_devices)));
   std::iota(all.begin(), all.end(), 0);
   return all;
@@ -39,14 +43,22 @@ cudaPointerAttributes attributes_of(const void* address) {
 class cuda_accelerator final : public accelerator {
  public:
   explicit cuda_accelerator(const accelerator_settings& chosen)
-      : ordinals_(ordinals_for(chosen.virtual_devices)),
+      : ordinals_(ordinals_for(chosen)),
         shares_one_gpu_(chosen.virtual_devices > 0 || ordinals_.size() == 1),
+        users_stream_(chosen.stream),
+        enabled_(chosen.enabled),
         capture_streams_(ordinals_.size() * capture_streams_per_device),
-        capturers_(ordinals_.size()),
-        queue_(ordinals_, current_device(), chosen) {
-    check(cudaDriverGetVersion(&driver_version_), "cudaDriverGetVersion");
+        capturers_(ordinals_.size()) {
     // Starting CUDA now makes it outlive a static context, and reports a GPU that cannot be used here.
-    static_cast<void>(hardware_of(current_device()));
+    gpu& hardware = hardware_of(current_device());
+    if (users_stream_ && is_capturing(*users_stream_)) {
+      const gpu_scope scope(hardware);
+      auto joining = std::make_unique<capture_queue>(hardware, *users_stream_, enabled_);
+      users_capture_ = joining.get();
+      queue_ = std::move(joining);
+    } else {
+      queue_ = std::make_unique<cuda::queue>(ordinals_, current_device(), chosen);
+    }
   }
 
   [[nodiscard]] machine description() const override {
@@ -56,13 +68,13 @@ class cuda_accelerator final : public accelerator {
             .peer_copies = shares_one_gpu_};
   }
 
-  [[nodiscard]] bool runs_loops() const override { return driver_version_ >= first_driver_with_loops; }
+  [[nodiscard]] bool joins_capture() const override { return users_capture_ != nullptr; }
 
   [[nodiscard]] device_id current_device() const override {
     return static_cast<device_id>(shares_one_gpu_ ? 0 : current_ordinal());
   }
 
-  device_queue& queue() override { return queue_; }
+  device_queue& queue() override { return *queue_; }
 
   void* allocate(device_id device, std::size_t bytes) override {
     gpu& hardware = hardware_of(device);
@@ -71,6 +83,7 @@ class cuda_accelerator final : public accelerator {
   }
 
   void deallocate(device_id device, void* address) noexcept override {
+    if (users_capture_ != nullptr) return users_capture_->retain(address);
     gpu& hardware = hardware_of(device);
     const gpu_scope scope(hardware);
     hardware.deallocate(address);
@@ -78,10 +91,16 @@ class cuda_accelerator final : public accelerator {
 
   memory_location admit(const void* address) override {
     const cudaPointerAttributes attributes = attributes_of(address);
-    if (attributes.type != cudaMemoryTypeDevice) return {std::nullopt, attributes.type == cudaMemoryTypeHost};
+    if (attributes.type != cudaMemoryTypeDevice) {
+      // The host may be the first to use it, and work on the user's stream can reach pinned and managed memory.
+      if (attributes.type != cudaMemoryTypeUnregistered && users_stream_ && !joins_capture()) {
+        check(cudaStreamSynchronize(*users_stream_), "cudaStreamSynchronize");
+      }
+      return {std::nullopt, attributes.type == cudaMemoryTypeHost};
+    }
     // Sluice's streams do not wait for the default stream, where cudaMemset and cudaMemcpy may still be at work.
     const gpu_scope scope(attributes.device);
-    check(cudaStreamSynchronize(cudaStreamLegacy), "cudaStreamSynchronize");
+    if (!users_stream_) check(cudaStreamSynchronize(cudaStreamLegacy), "cudaStreamSynchronize");
     return {static_cast<device_id>(shares_one_gpu_ ? 0 : attributes.device)};
   }
 
@@ -103,40 +122,43 @@ class cuda_accelerator final : public accelerator {
   }
 
   [[nodiscard]] int ordinal_of(device_id device) const override { return ordinals_[index_of_id(device)]; }
-  std::unique_ptr<device_log> make_log(device_id device) override { return make_device_log(hardware_of(device)); }
+  std::unique_ptr<message_log> make_log(device_id device) override {
+    return std::make_unique<mapped_log>(hardware_of(device));
+  }
+
+  [[nodiscard]] const generated_kernel& kernel(builtin_kernel which) const override {
+    constexpr std::array kernels{probe_kernel, fill_kernel, log_kernel, bookkeeping_kernel};
+    return kernels.at(index_of_id(which))();
+  }
+
+  std::unique_ptr<native_graph> build_graph(const operation& whole) override {
+    gpu& hardware = hardware_of(*whole.gpu);
+    const relaxed_capture relaxed;
+    const gpu_scope scope(hardware);
+    graph_plan plan;
+    lower_to_graph({&whole, 1}, plan, enabled_);
+    return std::make_unique<users_graph>(hardware, plan, hardware.borrow_stream()->handle.get());
+  }
 
  private:
   [[nodiscard]] gpu& hardware_of(device_id device) const { return gpu::at(ordinal_of(device)); }
 
   std::vector<int> ordinals_;
   bool shares_one_gpu_;
-  int driver_version_ = 0;
+  std::optional<cudaStream_t> users_stream_;
+  optimizations enabled_;
   std::vector<borrowed_stream> capture_streams_;
   std::vector<capturer> capturers_;
   std::size_t captures_ = 0;
-  cuda::queue queue_;
+  std::unique_ptr<device_queue> queue_;
+  capture_queue* users_capture_ = nullptr;
 };
 
 }  // namespace
 }  // namespace cuda
 
-const std::string& why_no_gpu() {
-  struct reason {
-    std::string text;
-
-    reason() {
-      int devices = 0;
-      int driver = 0;
-      const cudaError_t status = cudaGetDeviceCount(&devices);
-      if (cuda::succeeds(status) && devices > 0) return;
-      cuda::succeeds(cudaDriverGetVersion(&driver));
-      text = driver == 0 ? "this machine has no NVIDIA driver" : "CUDA finds no usable GPU: " + cuda::describe(status);
-    }
-  };
-  return immortal<reason>().text;
-}
-
 std::unique_ptr<accelerator> make_accelerator(const accelerator_settings& chosen) {
+  const cuda::relaxed_capture relaxed;
   return std::make_unique<cuda::cuda_accelerator>(chosen);
 }
 

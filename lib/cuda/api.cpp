@@ -58,6 +58,8 @@ driver_functions::driver_functions() {
   look_up(get_nodes, "cuGraphGetNodes");
   look_up(get_node_type, "cuGraphNodeGetType");
   look_up(destroy_node, "cuGraphDestroyNode");
+  look_up(get_capture, "cuStreamGetCaptureInfo");
+  look_up(update_capture, "cuStreamUpdateCaptureDependencies");
 }
 
 const driver_functions& driver() { return immortal<driver_functions>(); }
@@ -93,6 +95,12 @@ owned_executable instantiate(cudaGraph_t graph) {
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiate(&executable, graph, 0), "cudaGraphInstantiate");
   return owned_executable(executable);
+}
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(stream, &status), "cudaStreamIsCapturing");
+  return status != cudaStreamCaptureStatusNone;
 }
 
 bool has_happened(cudaEvent_t event) {

@@ -49,6 +49,8 @@ struct driver_functions {
   PFN_cuGraphGetNodes_v10000 get_nodes;
   PFN_cuGraphNodeGetType_v10000 get_node_type;
   PFN_cuGraphDestroyNode_v10000 destroy_node;
+  PFN_cuStreamGetCaptureInfo_v12030 get_capture;
+  PFN_cuStreamUpdateCaptureDependencies_v12030 update_capture;
 };
 
 const driver_functions& driver();
@@ -77,6 +79,20 @@ owned_stream make_stream();
 owned_event make_event();
 owned_graph make_graph();
 owned_executable instantiate(cudaGraph_t graph);
+
+/// Lets this thread allocate and synchronize while a stream is being captured. Such calls are not part of the capture.
+class relaxed_capture {
+ public:
+  relaxed_capture() noexcept { succeeds(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+  ~relaxed_capture() { succeeds(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+bool is_capturing(cudaStream_t stream);
 
 /// Whether the event has happened. Throws if the GPU has faulted.
 bool has_happened(cudaEvent_t event);

@@ -64,6 +64,12 @@ gpu::~gpu() = default;
 
 void* gpu::allocate(std::size_t bytes) {
   if (bytes > memory_size_) return nullptr;
+  const relaxed_capture relaxed;
+  std::unique_lock lock(mutex_);
+  const std::vector<void*> unwanted = std::exchange(unwanted_, {});
+  lock.unlock();
+  for (void* const each : unwanted) deallocate(each);
+
   void* address = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&address, bytes, pool_.get(), allocation_stream_.get());
   if (!succeeds(status) && status == cudaErrorMemoryAllocation) return nullptr;
@@ -72,7 +78,13 @@ void* gpu::allocate(std::size_t bytes) {
   return address;
 }
 
+void gpu::deallocate_later(void* address) {
+  const std::lock_guard lock(mutex_);
+  unwanted_.push_back(address);
+}
+
 void gpu::deallocate(void* address) noexcept {
+  const relaxed_capture relaxed;
   // The pool gives memory above its threshold back to the system when the stream is synchronized.
   if (succeeds(cudaFreeAsync(address, allocation_stream_.get())))
     succeeds(cudaStreamSynchronize(allocation_stream_.get()));

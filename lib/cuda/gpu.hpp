@@ -59,6 +59,8 @@ class gpu : immovable {
   /// Null if there is no room.
   void* allocate(std::size_t bytes);
   void deallocate(void* address) noexcept;
+  /// For a thread that must not call CUDA. The next allocation frees it.
+  void deallocate_later(void* address);
   /// Zeroed memory that work enqueued on `user` from now on may use.
   void* allocate_scratch(std::size_t bytes, cudaStream_t user);
 
@@ -85,6 +87,7 @@ class gpu : immovable {
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<stream>> idle_streams_;
+  std::vector<void*> unwanted_;
 };
 
 /// Makes a GPU current for this thread.

@@ -1,44 +1,38 @@
 #include "cuda/graph_instance.hpp"
 
-#include <algorithm>
-#include <cstring>
+#include <sys/mman.h>
 
-#include "cuda/capture.hpp"
-#include "plan/binding.hpp"
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <sluice/error.hpp>
 
 namespace sluice::detail::cuda {
 namespace {
 
-bool controls_loop(const graph_node& node) {
-  return node.kind == node_kind::loop_start || node.kind == node_kind::loop_next;
+constexpr bool is_same_flag(dot_flags ours, cudaGraphDebugDotFlags theirs) {
+  return static_cast<unsigned>(ours) == static_cast<unsigned>(theirs);
 }
-
-kernel_function function_of(const graph_node& node) {
-  return controls_loop(node) ? kernel_function{loop_control_kernel()} : node.function;
-}
-
-launch launch_of(const graph_node& planned, CUfunction function, const launch_shape& shape,
-                 const std::byte* arguments) {
-  return controls_loop(planned) ? launch(function, shape, arguments)
-                                : launch(function, shape, arguments, planned.offsets);
-}
-
-cudaGraph_t child_of(const graph_node& node) { return static_cast<const child_graph&>(*node.child).handle(); }
+static_assert(is_same_flag(dot_flags::verbose, cudaGraphDebugDotFlagsVerbose));
+static_assert(is_same_flag(dot_flags::kernel_node_params, cudaGraphDebugDotFlagsKernelNodeParams));
+static_assert(is_same_flag(dot_flags::memcpy_node_params, cudaGraphDebugDotFlagsMemcpyNodeParams));
+static_assert(is_same_flag(dot_flags::memset_node_params, cudaGraphDebugDotFlagsMemsetNodeParams));
+static_assert(is_same_flag(dot_flags::host_node_params, cudaGraphDebugDotFlagsHostNodeParams));
+static_assert(is_same_flag(dot_flags::event_node_params, cudaGraphDebugDotFlagsEventNodeParams));
+static_assert(is_same_flag(dot_flags::ext_semas_signal_node_params, cudaGraphDebugDotFlagsExtSemasSignalNodeParams));
+static_assert(is_same_flag(dot_flags::ext_semas_wait_node_params, cudaGraphDebugDotFlagsExtSemasWaitNodeParams));
+static_assert(is_same_flag(dot_flags::kernel_node_attributes, cudaGraphDebugDotFlagsKernelNodeAttributes));
+static_assert(is_same_flag(dot_flags::handles, cudaGraphDebugDotFlagsHandles));
+static_assert(is_same_flag(dot_flags::conditional_node_params, cudaGraphDebugDotFlagsConditionalNodeParams));
 
 }  // namespace
 
-graph_instance::graph_instance(gpu& on, graph_plan& plan, cudaStream_t stream) : gpu_(&on), scratch_(nullptr, {&on}) {
-  if (plan.scratch_size > 0) {
-    last_launch_ = make_event();
-    scratch_.reset(static_cast<std::byte*>(on.allocate_scratch(plan.scratch_size, stream)));
-  }
+graph_instance::graph_instance(gpu& on, graph_plan& plan, cudaStream_t stream)
+    : nodes_(on, plan, stream, graph_.get()) {
   try {
-    point_at_scratch(plan);
-    graph_ = make_graph();
-    std::vector<cudaGraph_t> scopes(plan.loops.size() + 1, graph_.get());
-    handles_.resize(plan.loops.size());
-    nodes_.reserve(plan.nodes.size());
-    for (const graph_node& planned : plan.nodes) add_node(plan, planned, scopes);
+    if (nodes_.has_scratch()) last_launch_ = make_event();
     executable_ = instantiate(graph_.get());
   } catch (...) {
     succeeds(cudaStreamSynchronize(stream));  // The scratch is still being zeroed.
@@ -50,106 +44,25 @@ graph_instance::~graph_instance() {
   if (last_launch_) succeeds(cudaEventSynchronize(last_launch_.get()));
 }
 
-void graph_instance::add_node(const graph_plan& plan, const graph_node& planned, std::vector<cudaGraph_t>& scopes) {
-  cudaGraph_t graph = scopes[planned.scope];
-  small_vector<cudaGraphNode_t, 8> after;
-  for (const node_index before : planned.predecessors) after.push_back(nodes_[before].handle);
-  cudaGraphNode_t* const added = &nodes_.emplace_back().handle;
-
-  switch (planned.kind) {
-    case node_kind::join:
-      return check(cudaGraphAddEmptyNode(added, graph, after.data(), after.size()), "cudaGraphAddEmptyNode");
-    case node_kind::child:
-      return check(cudaGraphAddChildGraphNode(added, graph, after.data(), after.size(), child_of(planned)),
-                   "cudaGraphAddChildGraphNode");
-    case node_kind::loop: {
-      cudaGraphNodeParams parameters{};
-      parameters.type = cudaGraphNodeTypeConditional;
-      parameters.conditional.handle = handles_[planned.loop];
-      parameters.conditional.type = cudaGraphCondTypeWhile;
-      parameters.conditional.size = 1;
-      check(cuda::add_node(added, graph, after.data(), after.size(), &parameters), "cudaGraphAddNode");
-      scopes[planned.loop + 1] = parameters.conditional.phGraph_out[0];
-      return;
-    }
-    case node_kind::loop_start:
-      check(cudaGraphConditionalHandleCreate(&handles_[planned.loop], graph, 0, 0), "cudaGraphConditionalHandleCreate");
-      [[fallthrough]];
-    case node_kind::loop_next:
-    case node_kind::generated:
-    case node_kind::kernel: return add_kernel(plan, planned, graph, after);
-  }
-}
-
-void graph_instance::add_kernel(const graph_plan& plan, const graph_node& planned, cudaGraph_t graph,
-                                std::span<const cudaGraphNode_t> predecessors) {
-  built_node& built = nodes_.back();
-  built.function = gpu_->resolve(function_of(planned));
-  take_launch(plan, planned, built);
-  const bool early = planned.starts_early && gpu_->kernel(function_of(planned).address).waits_in_code;
-  launch kernel = launch_of(planned, built.function, built.shape, built.arguments.data());
-  const CUDA_KERNEL_NODE_PARAMS parameters = kernel.node_parameters();
-  check(
-      driver().add_kernel_node(&built.handle, graph, predecessors.data(), early ? 0 : predecessors.size(), &parameters),
-      "cuGraphAddKernelNode");
-  if (!early) return;
-  CUgraphEdgeData edge{};
-  edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-  edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
-  check(driver().add_edges(graph, predecessors.data(), &built.handle, &edge, 1), "cuGraphAddDependencies");
-}
-
-bool graph_instance::take_launch(const graph_plan& plan, const graph_node& planned, built_node& built) const {
-  std::span<const std::byte> arguments = std::span(plan.arguments).subspan(planned.arguments, planned.arguments_size);
-  loop_control control{};
-  if (controls_loop(planned)) {
-    control = control_of(plan, planned);
-    arguments = std::as_bytes(std::span(&control, 1));
-  }
-  if (built.shape == planned.shape && built.arguments.size() == arguments.size() &&
-      (arguments.empty() || std::memcmp(built.arguments.data(), arguments.data(), arguments.size()) == 0)) {
-    return false;
-  }
-  built.shape = planned.shape;
-  built.arguments.assign(arguments.begin(), arguments.end());
-  return true;
-}
-
-loop_control graph_instance::control_of(const graph_plan& plan, const graph_node& planned) const {
-  const planned_loop& loop = plan.loops[planned.loop];
-  loop_control control{handles_[planned.loop], static_cast<const unsigned char*>(loop.flag), loop.flag_size, nullptr,
-                       0};
-  if (loop.kind == loop_kind::counted)
-    control.passes_left = reinterpret_cast<std::uint64_t*>(scratch_.get() + loop.counter);
-  if (planned.kind == node_kind::loop_start) control.passes = loop.kind == loop_kind::post_test ? 1 : loop.passes;
-  return control;
-}
-
-void graph_instance::point_at_scratch(graph_plan& plan) const {
-  for (const scratch_use& use : plan.scratch_uses)
-    set_scratch(&plan.arguments[use.parameters], scratch_.get() + use.offset);
-}
-
-bool graph_instance::update(graph_plan& plan) {
-  point_at_scratch(plan);
-  for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    const graph_node& planned = plan.nodes[i];
-    built_node& built = nodes_[i];
-    if (planned.kind == node_kind::child) {
-      if (!succeeds(cudaGraphExecChildGraphNodeSetParams(executable_.get(), built.handle, child_of(planned))))
-        return false;
-    } else if (built.function != nullptr && take_launch(plan, planned, built)) {
-      launch kernel = launch_of(planned, built.function, built.shape, built.arguments.data());
-      const CUDA_KERNEL_NODE_PARAMS parameters = kernel.node_parameters();
-      if (driver().set_kernel_node(executable_.get(), built.handle, &parameters) != CUDA_SUCCESS) return false;
-    }
-  }
-  return true;
-}
-
 void graph_instance::enqueue(cudaStream_t stream) {
   check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch");
   if (last_launch_) check(cudaEventRecord(last_launch_.get(), stream), "cudaEventRecord");
+}
+
+users_graph::users_graph(gpu& on, graph_plan& plan, cudaStream_t stream) : nodes_(on, plan, stream, graph_.get()) {
+  check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+}
+
+// CUDA writes only to a path, so it gets that of a file in memory.
+std::string users_graph::to_dot(dot_flags flags) const {
+  const int descriptor = memfd_create("sluice.dot", MFD_CLOEXEC);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> owner(descriptor < 0 ? nullptr : fdopen(descriptor, "r"),
+                                                              std::fclose);
+  if (!owner) throw error(std::string("no file could be made for CUDA to write to: ") + std::strerror(errno) + ".");
+  const std::string path = "/proc/self/fd/" + std::to_string(descriptor);
+  check(cudaGraphDebugDotPrint(graph_.get(), path.c_str(), static_cast<unsigned>(flags)), "cudaGraphDebugDotPrint");
+  std::ifstream text(path);
+  return {std::istreambuf_iterator<char>(text), {}};
 }
 
 }  // namespace sluice::detail::cuda

@@ -1,57 +1,42 @@
 #pragma once
 
-#include <cstddef>
-#include <vector>
-
-#include "cuda/gpu.hpp"
-#include "cuda/kernels.hpp"
-#include "cuda/launch.hpp"
-#include "plan/graph_plan.hpp"
+#include "cuda/graph_nodes.hpp"
+#include "execute/accelerator.hpp"
 
 namespace sluice::detail::cuda {
 
 /// An instantiated CUDA graph, which can serve every plan of one structure.
 /// Its launches run one after another on whatever streams, so it can own its reductions' scratch.
-class graph_instance : immovable {
+class graph_instance final : public executable {
  public:
   /// The first launch must be on `stream`.
   graph_instance(gpu& on, graph_plan& plan, cudaStream_t stream);
-  ~graph_instance();
+  ~graph_instance() override;
 
   /// Sets what differs from the last plan. After false, the instance is of no further use.
-  bool update(graph_plan& plan);
+  bool update(graph_plan& plan) { return nodes_.update(plan, executable_.get()); }
   void enqueue(cudaStream_t stream);
 
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
  private:
-  struct scratch_deleter {
-    gpu* from;
-    void operator()(std::byte* address) const noexcept { from->deallocate(address); }
-  };
-
-  struct built_node {
-    cudaGraphNode_t handle = nullptr;
-    CUfunction function = nullptr;
-    launch_shape shape;
-    std::vector<std::byte> arguments;
-  };
-
-  void add_node(const graph_plan& plan, const graph_node& planned, std::vector<cudaGraph_t>& scopes);
-  void add_kernel(const graph_plan& plan, const graph_node& planned, cudaGraph_t graph,
-                  std::span<const cudaGraphNode_t> predecessors);
-  /// Returns whether anything changed.
-  bool take_launch(const graph_plan& plan, const graph_node& planned, built_node& built) const;
-  [[nodiscard]] loop_control control_of(const graph_plan& plan, const graph_node& planned) const;
-  void point_at_scratch(graph_plan& plan) const;
-
-  gpu* gpu_;
-  std::unique_ptr<std::byte, scratch_deleter> scratch_;
+  owned_graph graph_ = make_graph();
+  graph_nodes nodes_;
   owned_event last_launch_;  ///< Only with scratch.
-  owned_graph graph_;
   owned_executable executable_;
-  std::vector<built_node> nodes_;
-  std::vector<cudaGraphConditionalHandle> handles_;
+};
+
+/// A graph with conditional nodes can have only one executable, so the user gets a graph that Sluice never launches.
+class users_graph final : public native_graph {
+ public:
+  users_graph(gpu& on, graph_plan& plan, cudaStream_t stream);
+
+  [[nodiscard]] cudaGraph_t handle() const override { return graph_.get(); }
+  [[nodiscard]] std::string to_dot(dot_flags flags) const override;
+
+ private:
+  owned_graph graph_ = make_graph();
+  graph_nodes nodes_;
 };
 
 }  // namespace sluice::detail::cuda

@@ -1,6 +1,7 @@
 #include <sluice/kernels/dependent_launch.cuh>
 
 #include "cuda/kernels.hpp"
+#include "cuda/message.cuh"
 
 namespace sluice::detail::cuda {
 namespace {
@@ -12,8 +13,18 @@ __global__ void control_loop(const loop_control loop) {
     *loop.passes_left = goes_on ? loop.passes : *loop.passes_left - 1;
     goes_on = *loop.passes_left > 0;
   }
-  for (std::size_t i = 0; i < loop.flag_size; ++i) goes_on = goes_on || loop.flag[i] != 0;
-  cudaGraphSetConditional(loop.handle, goes_on ? 1 : 0);
+  // There are at most 128 cases, so any higher byte means none.
+  unsigned value = loop.flag_size > 0 ? loop.flag[0] : 0;
+  for (std::size_t i = 1; i < loop.flag_size; ++i) value |= loop.flag[i] != 0 ? 256 : 0;
+  cudaGraphSetConditional(loop.handle, loop.selects != 0 ? value : goes_on || value != 0 ? 1 : 0);
+}
+
+__global__ void send_time(const time_stamp stamp) {
+  std::uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  message sent(stamp.log, sizeof stamp.tag + sizeof now);
+  sent.put(stamp.tag);
+  sent.put(now);
 }
 
 __global__ void publish(const publication message) {
@@ -58,6 +69,7 @@ __global__ void copy_strided(const __grid_constant__ strided_copy copy) {
 }  // namespace
 
 const void* loop_control_kernel() { return reinterpret_cast<const void*>(&control_loop); }
+const void* time_stamp_kernel() { return reinterpret_cast<const void*>(&send_time); }
 const void* publication_kernel() { return reinterpret_cast<const void*>(&publish); }
 const void* strided_copy_kernel() { return reinterpret_cast<const void*>(&copy_strided); }
 

@@ -7,16 +7,24 @@
 #include <cstdint>
 
 #include "plan/byte_layout.hpp"
+#include "support/message_ring.hpp"
 
 namespace sluice::detail::cuda {
 
-/// Tells a WHILE node whether to make another pass. One thread.
+/// Tells a conditional node what to do. One thread.
 struct loop_control {
   cudaGraphConditionalHandle handle;
-  const unsigned char* flag;  ///< If set, the loop goes on while any of its bytes is not zero.
+  const unsigned char* flag;  ///< If set, it holds if any of its bytes is not zero.
   std::size_t flag_size;
   std::uint64_t* passes_left;  ///< If set, the loop is counted.
   std::uint64_t passes;        ///< If not zero, this is the start, and at least one pass is made.
+  std::uint64_t selects;       ///< If not zero, the node is a SWITCH, and gets the flag's value.
+};
+
+/// Sends its tag and the time. One thread.
+struct time_stamp {
+  ring_address log;
+  std::uint64_t tag;
 };
 
 /// Copies a few bytes to mapped host memory and then raises a flag there, which is quicker than the copy engine
@@ -39,6 +47,7 @@ struct strided_copy {
 };
 
 const void* loop_control_kernel();
+const void* time_stamp_kernel();
 const void* publication_kernel();
 const void* strided_copy_kernel();
 

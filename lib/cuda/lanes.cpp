@@ -17,8 +17,11 @@ constexpr std::size_t marks_between_polls = 128;
 
 }  // namespace
 
-lane_set::lane_set(std::vector<int> ordinals)
-    : ordinals_(std::move(ordinals)), lanes_(ordinals_.size() * lanes_per_device), eager_marks_(eager_marks_at_start) {}
+lane_set::lane_set(std::vector<int> ordinals, std::optional<cudaStream_t> users_stream)
+    : ordinals_(std::move(ordinals)),
+      users_stream_(users_stream),
+      lanes_(ordinals_.size() * lanes_per_device),
+      eager_marks_(eager_marks_at_start) {}
 
 lane_set::~lane_set() {
   // In reverse, so that the next context gets the same streams in the same roles.
@@ -38,15 +41,19 @@ lane& lane_set::opened(std::size_t index) {
   gpu& hardware = hardware_of(device_of(used));
   const gpu_scope scope(hardware);
   used.resources = hardware.borrow_stream();
+  used.stream = users_stream_.value_or(used.resources->handle.get());
   used.index = static_cast<std::uint32_t>(index);
   used.followed.resize(lanes_.size());
   used.hardware = &hardware;
   return used;
 }
 
-lane& lane_set::for_graphs(device_id device) { return opened(index_of_id(device) * lanes_per_device); }
+lane& lane_set::for_graphs(device_id device) {
+  return opened(users_stream_ ? 0 : index_of_id(device) * lanes_per_device);
+}
 
 lane& lane_set::choose(device_id device, ticket_span after) {
+  if (users_stream_) return opened(0);
   const std::size_t first = index_of_id(device) * lanes_per_device + 1;
   const std::size_t end = first + lanes_per_device - 1;
   for (const ticket& work : after) {

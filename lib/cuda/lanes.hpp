@@ -22,6 +22,7 @@ struct lane {
   std::uint32_t index = 0;
   gpu* hardware = nullptr;  ///< Null until it is first used.
   borrowed_stream resources;
+  cudaStream_t stream = nullptr;  ///< That of its resources, or the user's.
   std::uint64_t issued = 0;
   std::atomic<std::uint64_t> finished{0};
   std::uint64_t last_used = 0;
@@ -29,15 +30,15 @@ struct lane {
   std::deque<mark> marks;               ///< Ascending.
   std::vector<std::uint64_t> followed;  ///< How far it has waited for each other lane.
 
-  [[nodiscard]] cudaStream_t handle() const { return resources->handle.get(); }
+  [[nodiscard]] cudaStream_t handle() const { return stream; }
   [[nodiscard]] ticket last() const { return {issued, index}; }
 };
 
 /// One thread at a time may use it, except for has_finished() and note_finished().
 class lane_set : immovable {
  public:
-  /// `ordinals` has the GPU of each device.
-  explicit lane_set(std::vector<int> ordinals);
+  /// `ordinals` has the GPU of each device. With a stream of the user's there is only one lane, for everything.
+  lane_set(std::vector<int> ordinals, std::optional<cudaStream_t> users_stream);
   ~lane_set();
 
   /// The lane that only gathered graphs use, so that a graph's ticket is known before it is launched.
@@ -45,6 +46,7 @@ class lane_set : immovable {
   /// Continues a predecessor's lane if one ends with it, and otherwise takes an idle or long unused one.
   lane& choose(device_id device, ticket_span after);
   lane& latest(device_id otherwise);
+  [[nodiscard]] std::optional<cudaStream_t> users_stream() const { return users_stream_; }
   lane& of(ticket work) { return lanes_[work.lane]; }
   [[nodiscard]] device_id device_of(const lane& used) const;
   gpu& hardware_of(device_id device) { return gpu::at(ordinals_[index_of_id(device)]); }
@@ -70,6 +72,7 @@ class lane_set : immovable {
   void poll(lane& polled);
 
   std::vector<int> ordinals_;
+  std::optional<cudaStream_t> users_stream_;
   std::vector<lane> lanes_;
   std::uint64_t clock_ = 0;
   std::size_t eager_marks_;

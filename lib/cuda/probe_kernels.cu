@@ -3,8 +3,9 @@
 #include <sluice/kernels/reduce.cuh>
 #include <sluice/logical_data.hpp>
 
-#include "cuda/probe_kernels.hpp"
-#include "digest/probe_log.hpp"
+#include "cuda/builtin_kernels.hpp"
+#include "cuda/message.cuh"
+#include "digest/probe.hpp"
 
 namespace sluice::detail::cuda {
 namespace {
@@ -31,22 +32,10 @@ __device__ word_range words_of_thread(const word_array& array) {
   return {std::size_t{blockIdx.x} * blockDim.x + threadIdx.x, array.words, std::size_t{gridDim.x} * blockDim.x};
 }
 
-// The host's reader makes no CUDA call, so it cannot be waiting for this kernel.
 __device__ void append_to_log(const probe_body& body, const digest& found) {
-  const std::uint64_t position = atomicAdd(&body.cursor->appended, 1);
-  volatile std::uint64_t& known = body.cursor->consumed;
-  for (std::uint64_t consumed = known; position >= consumed + log_ring::capacity; known = consumed) {
-    consumed = *static_cast<volatile std::uint64_t*>(&body.ring->consumed);
-    __threadfence_system();
-  }
-  log_entry& entry = body.ring->entries[position % log_ring::capacity];
-  if (body.checks) {
-    entry.found = found;
-  } else {
-    entry.found.sum = found.sum;
-  }
-  __threadfence_system();
-  *static_cast<volatile probe_id*>(&entry.probe) = body.probe;
+  message sent(body.log, sizeof(probe_id) + (body.checks ? sizeof found : sizeof found.sum));
+  sent.put(body.probe);
+  body.checks ? sent.put(found) : sent.put(found.sum);
 }
 
 struct probing {

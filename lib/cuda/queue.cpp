@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <sluice/error.hpp>
 #include <utility>
 
 #include "cuda/capture.hpp"
@@ -20,7 +21,7 @@ constexpr std::size_t least_stream_scratch = std::size_t{128} << 10;
 }  // namespace
 
 queue::queue(std::vector<int> ordinals, device_id default_device, const accelerator_settings& chosen)
-    : lanes_(std::move(ordinals)),
+    : lanes_(std::move(ordinals), chosen.stream),
       default_device_(default_device),
       gathers_(chosen.gathers),
       enabled_(chosen.enabled) {}
@@ -28,17 +29,25 @@ queue::queue(std::vector<int> ordinals, device_id default_device, const accelera
 ticket queue::enqueue(operation& next, ticket_span after, bool may_gather) {
   const std::lock_guard lock(mutex_);
   throw_if_faulted();
+  if (lanes_.users_stream() && is_capturing(*lanes_.users_stream())) {
+    throw capture_error(
+        "a capture of the context's stream began after the context was made. Make a context inside the capture.",
+        cudaErrorStreamCaptureUnsupported);
+  }
   // A loop is a graph of its own, so that it hits the cache whatever surrounds it.
-  if (gathers_ && may_gather && fits_in_graph(next) && !std::holds_alternative<device_loop>(next.work)) {
+  if (gathers_ && may_gather && fits_in_graph(next) && !std::holds_alternative<device_control>(next.work)) {
     return gather(next, after);
   }
-  launch_window_for(after);
+  // A window's ticket is the next of its lane, and the user's stream is the only one.
+  lanes_.users_stream() ? launch_window() : launch_window_for(after);
   throw_if_faulted();
   lane& chosen = lanes_.choose(next.gpu.value_or(default_device_), after);
   const gpu_scope scope(*chosen.hardware);
   lanes_.prepare(chosen, after);
   try {
+    if (next.timed) launch_stamp(next.timed->start, chosen);
     launch_directly(next, chosen);
+    if (next.timed) launch_stamp(next.timed->stop, chosen);
   } catch (...) {
     // Part of it may be running, and has no ticket by which anything could follow it.
     fatal_on_failure([&] { check(cudaStreamSynchronize(chosen.handle()), "cudaStreamSynchronize"); });
@@ -59,6 +68,7 @@ ticket queue::gather(operation& next, ticket_span after) {
 
   operation& gathered = window_.emplace_back();
   gathered.work = std::move(next.work);
+  gathered.timed = std::move(next.timed);
   for (const ticket& work : after) {
     if (is_in_window(work)) {
       gathered.predecessors.push_back(op_id{work.position + 1U});
@@ -105,10 +115,12 @@ void queue::launch_directly(operation& next, lane& on) {
                    }
                  },
                  [&](transfer& copy) { enqueue_copy(*on.hardware, copy, on.handle()); },
-                 [&](device_loop& /*loop*/) {
-                   next.predecessors.clear();
-                   launch_as_graph({&next, 1}, on);
+                 [&](device_control& control) {
+                   operation alone;
+                   alone.work = std::move(control);
+                   launch_as_graph({&alone, 1}, on);
                  },
+                 [&](std::shared_ptr<replay>& kept) { launch_replay(*kept, on); },
                  [](auto& /*only_orders*/) {},
              },
              next.work);
@@ -146,6 +158,22 @@ void queue::launch_fixed(const fixed_work& work, lane& on) {
   }
 }
 
+void queue::launch_stamp(const fixed_work& stamp, lane& on) {
+  launch_fixed(stamp, on);
+  --counted_.launches;
+}
+
+void queue::launch_replay(replay& kept, lane& on) {
+  ++(kept.built ? counted_.cache_hits : counted_.graph_builds);
+  if (!kept.built) {
+    lower_to_graph({&kept.whole, 1}, plan_, enabled_);
+    kept.built = std::make_unique<graph_instance>(*on.hardware, plan_, on.handle());
+  }
+  static_cast<graph_instance&>(*kept.built).enqueue(on.handle());
+  ++counted_.graph_launches;
+  ++counted_.launches;
+}
+
 void queue::launch_as_graph(std::span<const operation> operations, lane& on) {
   lower_to_graph(operations, plan_, enabled_);
   if (plan_.nodes.empty()) return;
@@ -159,6 +187,12 @@ void queue::launch_as_graph(std::span<const operation> operations, lane& on) {
 // The lock is not held while waiting, so that held operations can go on being enqueued.
 void queue::download(const transfer& copy, ticket_span after) {
   std::unique_lock lock(mutex_);
+  ticket users_work;
+  if (lanes_.users_stream()) {
+    launch_window();
+    users_work = lanes_.issue(lanes_.for_graphs({}));
+    after = {&users_work, 1};
+  }
   launch_window_for(after);
   throw_if_faulted();
   const device_id device = device_of(copy.from.memory);

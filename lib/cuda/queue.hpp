@@ -36,6 +36,8 @@ class queue final : public device_queue {
   void launch_directly(operation& next, lane& on);
   void launch_generated(generated_launch& kernel, lane& on, bool follows_generated_kernel);
   void launch_fixed(const fixed_work& work, lane& on);
+  void launch_stamp(const fixed_work& stamp, lane& on);
+  void launch_replay(replay& kept, lane& on);
   void launch_as_graph(std::span<const operation> operations, lane& on);
 
   /// Runs `steps`, whose failure no task can be blamed for. Needs the lock.

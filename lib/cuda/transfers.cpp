@@ -60,9 +60,12 @@ std::uint32_t& arrival_flag(const staging_pool::lease& buffer) {
 
 }  // namespace
 
+void enqueue_unstaged(gpu& on, const transfer& copy, cudaStream_t stream) {
+  enqueue_direct(on, {copy.to.layout}, {copy.from.layout}, copy.bytes, stream);
+}
+
 void enqueue_copy(gpu& on, const transfer& copy, cudaStream_t stream) {
-  if (!needs_staging(copy.from, copy.to))
-    return enqueue_direct(on, {copy.to.layout}, {copy.from.layout}, copy.bytes, stream);
+  if (!needs_staging(copy.from, copy.to)) return enqueue_unstaged(on, copy, stream);
   for (std::size_t done = 0; done < copy.bytes; done += chunk_size) {
     const std::size_t size = std::min(chunk_size, copy.bytes - done);
     const staging_pool::lease buffer = on.staging().borrow(size);
@@ -75,7 +78,7 @@ void enqueue_copy(gpu& on, const transfer& copy, cudaStream_t stream) {
 
 void download(gpu& from, const transfer& copy, cudaStream_t stream) {
   if (!needs_staging(copy.to, copy.from)) {
-    enqueue_direct(from, {copy.to.layout}, {copy.from.layout}, copy.bytes, stream);
+    enqueue_unstaged(from, copy, stream);
     return check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
   }
   const std::size_t chunks = divide_up(copy.bytes, chunk_size);

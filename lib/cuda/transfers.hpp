@@ -9,6 +9,9 @@ namespace sluice::detail::cuda {
 /// To device memory. Returns once the copy is enqueued; pageable memory has been read by then.
 void enqueue_copy(gpu& on, const transfer& copy, cudaStream_t stream);
 
+/// As one copy or kernel, which a capture can hold. Host memory must be contiguous.
+void enqueue_unstaged(gpu& on, const transfer& copy, cudaStream_t stream);
+
 /// To host memory. Returns once the bytes are there.
 void download(gpu& from, const transfer& copy, cudaStream_t stream);
 

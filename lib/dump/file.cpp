@@ -52,4 +52,14 @@ bool file::try_lock(bool exclusive) const {
 
 void file::fail() const { throw std::system_error(errno, std::generic_category(), path_.string()); }
 
+std::filesystem::path resolve_path(const std::string& name) {
+  if (name.empty()) return {};
+  std::string text = name;
+  for (std::size_t at = 0; (at = text.find("%p", at)) != std::string::npos;)
+    text.replace(at, 2, std::to_string(getpid()));
+  // The program may change its directory later.
+  const std::filesystem::path path = std::filesystem::absolute(text).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
 }  // namespace sluice::detail

@@ -34,4 +34,7 @@ class file {
   int descriptor_ = -1;
 };
 
+/// Makes it absolute. `%p` becomes the process id.
+std::filesystem::path resolve_path(const std::string& name);
+
 }  // namespace sluice::detail

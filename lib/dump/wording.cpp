@@ -1,5 +1,7 @@
 #include "dump/wording.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace sluice::detail {
 
 std::string printable(std::string_view text) {
@@ -10,6 +12,12 @@ std::string printable(std::string_view text) {
   }
   return safe;
 }
+
+std::string json_string(const std::string& text) {
+  return nlohmann::ordered_json(text).dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+std::string valid_utf8(const std::string& text) { return nlohmann::ordered_json::parse(json_string(text)); }
 
 std::string in_quotes(std::string_view text) { return '"' + printable(text) + '"'; }
 

@@ -11,6 +11,10 @@ namespace sluice::detail {
 
 /// With control characters escaped, so that a user's text cannot end a line or drive a terminal.
 std::string printable(std::string_view text);
+/// With U+FFFD for bytes that are not UTF-8.
+std::string valid_utf8(const std::string& text);
+/// A JSON string, with its quotes.
+std::string json_string(const std::string& text);
 std::string in_quotes(std::string_view text);
 
 /// `heat.cu:41`

@@ -4,12 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <sluice/devices.hpp>
+#include <sluice/graph.hpp>
 #include <sluice/statistics.hpp>
 #include <span>
 #include <string>
 
 #include "plan/machine.hpp"
 #include "plan/operation.hpp"
+#include "support/message_ring.hpp"
 #include "support/optimizations.hpp"
 #include "support/utility.hpp"
 
@@ -54,7 +57,30 @@ class device_queue : immovable {
   virtual void add_to(statistics& totals) = 0;
 };
 
-class device_log;
+/// A ring on one GPU.
+class message_log : immovable {
+ public:
+  virtual ~message_log() = default;
+
+  /// A kernel that sends `tag` and then the GPU's clock in nanoseconds, as two 64-bit numbers.
+  [[nodiscard]] virtual kernel_launch stamp(std::uint64_t tag) const = 0;
+  /// What to add to that clock to get the host's steady one. Nothing else may be using the ring.
+  virtual std::int64_t measure_clock_offset() = 0;
+
+  ring_address address;
+};
+
+/// Their closures are a probe_body twice, a log_body and a loop_bookkeeping.
+enum class builtin_kernel : std::uint8_t { probe, fill, log, loop_bookkeeping };
+
+/// A graph that has been built, but not instantiated.
+class native_graph : immovable {
+ public:
+  virtual ~native_graph() = default;
+
+  [[nodiscard]] virtual CUgraph_st* handle() const = 0;
+  [[nodiscard]] virtual std::string to_dot(dot_flags flags) const = 0;
+};
 
 struct memory_location {
   std::optional<device_id> device;  ///< None for host memory.
@@ -66,7 +92,8 @@ class accelerator : immovable {
   virtual ~accelerator() = default;
 
   [[nodiscard]] virtual machine description() const = 0;
-  [[nodiscard]] virtual bool runs_loops() const = 0;
+  /// Whether its work goes into a stream capture of the user's, and so runs later and any number of times.
+  [[nodiscard]] virtual bool joins_capture() const = 0;
   [[nodiscard]] virtual device_id current_device() const = 0;
   virtual device_queue& queue() = 0;
 
@@ -84,13 +111,17 @@ class accelerator : immovable {
 
   /// The GPU behind a device. It means the same in every context.
   [[nodiscard]] virtual int ordinal_of(device_id device) const = 0;
-  virtual std::unique_ptr<device_log> make_log(device_id device) = 0;
+  virtual std::unique_ptr<message_log> make_log(device_id device) = 0;
+  [[nodiscard]] virtual const generated_kernel& kernel(builtin_kernel which) const = 0;
+  /// `whole` is a device_control.
+  virtual std::unique_ptr<native_graph> build_graph(const operation& whole) = 0;
 };
 
 struct accelerator_settings {
   int virtual_devices;
   bool gathers;  ///< Operations are collected into graphs.
   optimizations enabled;
+  std::optional<cudaStream_t> stream;
 };
 
 /// Empty if a GPU can be used.
@@ -99,5 +130,18 @@ const std::string& why_no_gpu();
 std::unique_ptr<accelerator> make_accelerator(const accelerator_settings& chosen);
 /// Whether only a GPU can reach the address.
 bool is_device_memory(const void* address);
+
+bool has_conditional_nodes();
+/// 0 without a driver.
+int gpu_count();
+device_info describe_gpu(int ordinal);
+int gpu_attribute(int ordinal, int id);
+
+/// An NVTX range, which costs next to nothing unless a profiler listens.
+class profiler_range : immovable {
+ public:
+  explicit profiler_range(const task_label& label);
+  ~profiler_range();
+};
 
 }  // namespace sluice::detail

@@ -17,5 +17,12 @@ std::unique_ptr<accelerator> make_accelerator(const accelerator_settings& /*chos
 }
 
 bool is_device_memory(const void* /*address*/) { return false; }
+bool has_conditional_nodes() { return false; }
+int gpu_count() { return 0; }
+device_info describe_gpu(int /*ordinal*/) { throw no_gpu_error(why_no_gpu()); }
+int gpu_attribute(int /*ordinal*/, int /*id*/) { throw no_gpu_error(why_no_gpu()); }
+
+profiler_range::profiler_range(const task_label& /*label*/) {}
+profiler_range::~profiler_range() = default;
 
 }  // namespace sluice::detail

@@ -19,7 +19,8 @@ std::string describe_failure(const operation& failed, bool from_body, const std:
     const std::string output = call->output ? ", which writes " + describe(*call->output) + "," : "";
     return describe(failed.label) + output + (from_body ? " threw: " : " could not run: ") + what;
   }
-  if (std::holds_alternative<device_loop>(failed.work)) {
+  if (std::holds_alternative<device_control>(failed.work) ||
+      std::holds_alternative<std::shared_ptr<replay>>(failed.work)) {
     return describe(failed.label.symbol, failed.label.site) + " could not be launched: " + what;
   }
   return failed.label.site.line == 0 ? what : describe(failed.label) + " could not be launched: " + what;
@@ -57,7 +58,12 @@ std::shared_ptr<failure> runner::run_on_host(operation& next, ticket_span after,
   if (const auto* const spoiled = std::get_if<spoil>(&next.work)) outcome = spoiled->cause;
   bool in_body = false;
   try {
-    if (!outcome) {
+    if (!outcome && next.timed) {
+      if (gpu_ != nullptr) gpu_->queue().synchronize(after);
+      const stopwatch::time_point begin = std::chrono::steady_clock::now();
+      perform(next, after, as, in_body);
+      next.timed->ran_on_host(begin, std::chrono::steady_clock::now());
+    } else if (!outcome) {
       perform(next, after, as, in_body);
     } else if (gpu_ != nullptr) {
       gpu_->queue().synchronize(after);  // Its successors rely on it for their order.
@@ -84,6 +90,7 @@ void runner::perform(operation& next, ticket_span after, const job* as, bool& in
     (pool_ != nullptr ? copy_bytes_in_parallel : copy_bytes)({copy->to.layout}, {copy->from.layout}, copy->bytes);
   } else if (const auto* const call = std::get_if<host_call>(&next.work)) {
     in_body = true;
+    const profiler_range named(next.label);
     run_body(*call->work, call->views.data(), pool_, as, [&](function_ref<void()> body) {
       const task_scope scope(owner_, call->views);
       body();
@@ -96,6 +103,7 @@ ticket runner::enqueue_on_gpu(operation& next, ticket_span after, bool may_gathe
   const auto* const live = std::get_if<live_body>(&next.work);
   if (!outcome) {
     try {
+      const profiler_range named(next.label);
       const ticket issued = gpu_->queue().enqueue(next, after, may_gather);
       // The caller hears of a live body's exception at once, and its data stays as it is.
       if (live == nullptr || !*live->thrown) settle_outputs(next, nullptr);

@@ -37,12 +37,14 @@ struct instance {
 
 struct datum {
   datum_label label;
+  std::uint64_t serial = 0;  ///< Unique in the process, and never 0.
   const data_type* type = nullptr;
   dimensions extents{};
   std::size_t bytes = 0;
   bool read_only = false;
   bool wraps_array = false;  ///< It began as a user's array.
   bool is_inspected = true;
+  bool has_handle = true;  ///< If not, only recordings keep it.
 
   /// One slot for each memory, and a last one for a user's array that tasks cannot use in place.
   std::vector<instance> instances;

@@ -18,6 +18,7 @@ const char* name_of(task_kind kind) {
     case task_kind::cuda_kernel: return "cuda_kernel";
     case task_kind::cuda_kernel_chain: return "cuda_kernel_chain";
     case task_kind::condition: return "condition";
+    case task_kind::log: return "log";
   }
   return "";
 }
@@ -35,6 +36,15 @@ std::string describe(const task_label& task) {
 std::string describe(const datum_label& datum) {
   const std::string origin = describe("made", datum.site);
   return datum.symbol ? quoted(*datum.symbol) + " (" + origin + ")" : "the datum " + origin;
+}
+
+std::string describe(memory_id memory) {
+  return memory == memory_id::host ? "the host" : "device " + std::to_string(index_of_id(device_of(memory)));
+}
+
+std::string short_place(source_site site) {
+  const std::string file = site.file;
+  return file.substr(file.find_last_of('/') + 1) + ":" + std::to_string(site.line);
 }
 
 std::string describe(const std::exception_ptr& exception) {

@@ -1,10 +1,13 @@
 // How tasks and data are named in messages.
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <sluice/detail/task_request.hpp>
 #include <string>
+
+#include "support/ids.hpp"
 
 namespace sluice::detail {
 
@@ -12,6 +15,7 @@ struct task_label {
   task_kind kind = task_kind::task;
   source_site site;
   std::string symbol;
+  std::uint32_t drawn = 0;  ///< Its number in a drawing, from 1.
 };
 
 struct datum_label {
@@ -29,6 +33,10 @@ std::string describe(const std::string& operation, source_site site);
 std::string describe(const task_label& task);
 /// `"x" (made at main.cpp:9)`
 std::string describe(const datum_label& datum);
+/// `the host` or `device 1`
+std::string describe(memory_id memory);
+/// `main.cpp:12`, without the folder.
+std::string short_place(source_site site);
 /// The exception's message, without a final full stop.
 std::string describe(const std::exception_ptr& exception);
 /// `1.5 GiB (1610612736 bytes)`

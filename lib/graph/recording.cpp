@@ -4,30 +4,51 @@
 
 namespace sluice::detail {
 
+const char* why_not_in_graph(const task& candidate) {
+  if (candidate.memory == memory_id::host) return candidate.label.kind == task_kind::log ? nullptr : "runs on the CPU";
+  const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&candidate.body);
+  if (fixed == nullptr || (*fixed)->embeddable()) return nullptr;
+  return "enqueues more than kernels, memsets and copies of device or pinned memory";
+}
+
 void recording::add(task recorded, std::span<const std::shared_ptr<datum>> owners) {
-  const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&recorded.body);
+  const bool is_fixed = std::holds_alternative<std::shared_ptr<const fixed_work>>(recorded.body);
   // Within one task, reads come before writes whatever the order of its arguments.
   for (const bool writing : {false, true}) {
     for (std::size_t i = 0; i < owners.size(); ++i) {
       const access_mode mode = recorded.accesses[i].mode;
-      if (writing ? writes(mode) : reads(mode)) note({owners[i], !writing, writing, fixed != nullptr});
+      if (writing ? writes(mode) : reads(mode)) note({owners[i], !writing, !writing, writing, is_fixed});
     }
   }
-  note_gpu(fixed != nullptr && !(*fixed)->embeddable() ? std::nullopt : recorded.gpu);
+  if (const char* const why = why_not_in_graph(recorded); why != nullptr && !obstacle_)
+    obstacle_ = {recorded.label, why};
+  if (recorded.memory != memory_id::host) note_device(device_of(recorded.memory), recorded.label);
+  has_logs_ |= recorded.label.kind == task_kind::log;
   items_.emplace_back(std::move(recorded));
 }
 
-void recording::add(std::unique_ptr<recording> inner) {
+void recording::add(task recorded, const recording& owner) {
+  std::vector<std::shared_ptr<datum>> owners;
+  owners.reserve(recorded.accesses.size());
+  for (const task_access& each : recorded.accesses) owners.push_back(owner.use_of(*each.data)->data);
+  add(std::move(recorded), owners);
+}
+
+void recording::add(std::shared_ptr<const recording> inner) {
   for (const recorded_use& use : inner->uses_) note(use);
-  note_gpu(inner->single_gpu());
+  if (!obstacle_) obstacle_ = inner->obstacle_;
+  if (inner->device_) note_device(*inner->device_, inner->first_on_device_);
+  has_control_ |= inner->has_control_;
+  has_logs_ |= inner->has_logs_;
   items_.emplace_back(std::move(inner));
 }
 
 void recording::close(const std::shared_ptr<datum>& flag) {
-  flag_ = flag.get();
-  if (flag) note({.data = flag, .needs_value = true});
-  if (header_.kind != loop_kind::pre_test) return;
-  // After zero passes, what the body would have overwritten must still be there.
+  flag_ = flag;
+  if (flag) note({.data = flag, .reads_first = true, .needs_value = true});
+  if (kind() != control_kind::pre_test && !is_branch(kind())) return;
+  uses_[positions_.at(flag.get())].reads_first = true;
+  // If a body does not run, what it would have overwritten must still be there.
   for (recorded_use& use : uses_) use.needs_value = true;
 }
 
@@ -46,9 +67,26 @@ void recording::note(const recorded_use& use) {
   }
 }
 
-void recording::note_gpu(std::optional<device_id> gpu) {
-  if (!gpu || (gpu_ && gpu_ != gpu)) fits_one_graph_ = false;
-  gpu_ = gpu;
+void recording::note_device(device_id device, const task_label& user) {
+  if (!device_) {
+    device_ = device;
+    first_on_device_ = user;
+  } else if (device_ != device && !obstacle_) {
+    obstacle_ = {user, "runs on another device than the tasks before it"};
+  }
+}
+
+std::shared_ptr<const recording> rewritten(const recording& original, function_ref<task(const task&)> replacement) {
+  auto copy = std::make_shared<recording>(original.header());
+  for (const recording::item& item : original.items()) {
+    if (const recording* const inner = inner_of(item)) {
+      copy->add(rewritten(*inner, replacement));
+    } else {
+      copy->add(replacement(std::get<task>(item)), original);
+    }
+  }
+  copy->close(original.flag());
+  return copy;
 }
 
 }  // namespace sluice::detail

@@ -1,4 +1,4 @@
-// The body of a loop: a tree of tasks and inner loops.
+// Recorded work: a tree of tasks, sequences, loops and branches.
 #pragma once
 
 #include <memory>
@@ -13,47 +13,89 @@
 
 namespace sluice::detail {
 
-/// What a whole loop does to one datum.
+constexpr bool is_branch(control_kind kind) { return kind == control_kind::if_set || kind == control_kind::switch_on; }
+constexpr bool is_loop(control_kind kind) { return kind != control_kind::once && !is_branch(kind); }
+constexpr bool has_flag(control_kind kind) { return kind != control_kind::once && kind != control_kind::counted; }
+
+inline std::string describe(const control_header& header) { return describe(header.operation, header.site); }
+
+/// The case that a branch takes. It may be past the last.
+constexpr std::uint64_t case_for(control_kind kind, std::uint64_t flag) {
+  return kind == control_kind::switch_on ? flag : flag == 0 ? 1 : 0;
+}
+
+/// What a whole recording does to one datum.
 struct recorded_use {
   std::shared_ptr<datum> data;
-  bool needs_value = false;  ///< The value from before the loop may be read, or may be the one that remains.
+  bool reads_first = false;  ///< No recorded task writes it before one reads it.
+  bool needs_value = false;  ///< The value from before may be read, or may be the one that remains.
   bool writes = false;
   bool address_fixed = false;  ///< GPU work holds the address of one of its instances.
 };
 
+/// A task that keeps a recording from being one graph.
+struct graph_obstacle {
+  task_label task;
+  const char* why;
+};
+
+/// A branch's items are its cases, each a sequence.
 class recording {
  public:
-  using item = std::variant<task, std::unique_ptr<recording>>;
+  using item = std::variant<task, std::shared_ptr<const recording>>;
 
-  explicit recording(const loop_header& header) : header_(header) {}
+  explicit recording(const control_header& header) : header_(header) {}
 
   /// `owners` has the data of the task's accesses, in their order.
   void add(task recorded, std::span<const std::shared_ptr<datum>> owners);
-  void add(std::unique_ptr<recording> inner);
-  /// Ends the body. A tested loop goes on while `flag` is not zero.
+  /// `owner` has all of the task's data.
+  void add(task recorded, const recording& owner);
+  void add(std::shared_ptr<const recording> inner);
+  /// Ends it. A tested loop or a branch reads `flag`.
   void close(const std::shared_ptr<datum>& flag);
 
-  [[nodiscard]] const loop_header& header() const { return header_; }
+  [[nodiscard]] const control_header& header() const { return header_; }
+  [[nodiscard]] control_kind kind() const { return header_.kind; }
   [[nodiscard]] const std::vector<item>& items() const { return items_; }
   [[nodiscard]] const std::vector<recorded_use>& uses() const { return uses_; }
   [[nodiscard]] const recorded_use* use_of(const datum& data) const;
-  [[nodiscard]] datum* flag() const { return flag_; }
-  [[nodiscard]] bool never_runs() const { return header_.kind == loop_kind::counted && header_.count == 0; }
+  [[nodiscard]] const std::shared_ptr<datum>& flag() const { return flag_; }
+  [[nodiscard]] bool never_runs() const { return header_.kind == control_kind::counted && header_.count == 0; }
+  /// Whether it is a loop or a branch, or has one.
+  [[nodiscard]] bool has_control() const { return has_control_; }
+  [[nodiscard]] bool has_logs() const { return has_logs_; }
 
-  /// The GPU, if one graph on it can hold the whole loop.
-  [[nodiscard]] std::optional<device_id> single_gpu() const { return fits_one_graph_ ? gpu_ : std::nullopt; }
+  /// The device, if one graph on it can hold everything. Logs go anywhere.
+  [[nodiscard]] std::optional<device_id> single_device() const { return obstacle_ ? std::nullopt : device_; }
+  [[nodiscard]] const std::optional<graph_obstacle>& obstacle() const { return obstacle_; }
+  [[nodiscard]] bool fits_on(device_id device) const { return !obstacle_ && device_.value_or(device) == device; }
 
  private:
   void note(const recorded_use& use);
-  void note_gpu(std::optional<device_id> gpu);
+  void note_device(device_id device, const task_label& user);
 
-  loop_header header_;
+  control_header header_;
   std::vector<item> items_;
   std::vector<recorded_use> uses_;
   std::unordered_map<const datum*, std::size_t> positions_;
-  datum* flag_ = nullptr;
-  std::optional<device_id> gpu_;
-  bool fits_one_graph_ = true;
+  std::shared_ptr<datum> flag_;
+  bool has_control_ = header_.kind != control_kind::once;
+  bool has_logs_ = false;
+  std::optional<device_id> device_;
+  task_label first_on_device_;
+  std::optional<graph_obstacle> obstacle_;
 };
+
+/// Null for a task.
+inline const recording* inner_of(const recording::item& item) {
+  const auto* const inner = std::get_if<std::shared_ptr<const recording>>(&item);
+  return inner == nullptr ? nullptr : inner->get();
+}
+
+/// Null if a graph can hold the task.
+const char* why_not_in_graph(const task& candidate);
+
+/// A copy in which `replacement` stands for each task. It must use no other data.
+std::shared_ptr<const recording> rewritten(const recording& original, function_ref<task(const task&)> replacement);
 
 }  // namespace sluice::detail

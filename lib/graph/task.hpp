@@ -67,6 +67,13 @@ struct generated_body {
   small_vector<std::byte, 64> closure;
 };
 
+template <class Closure>
+generated_body one_thread_body(const generated_kernel& kernel, const Closure& closure) {
+  generated_body body{&kernel, {}, {}};
+  body.closure.append(std::as_bytes(std::span(&closure, 1)));
+  return body;
+}
+
 /// A stream body that runs before its submission returns.
 struct live_body {
   function_ref<void(cudaStream_t)> call;
@@ -83,7 +90,8 @@ struct task {
   memory_id memory = memory_id::host;  ///< Where it finds its data.
   std::optional<device_id> gpu;        ///< Where it runs, unless on the CPU.
   small_vector<task_access, 6> accesses;
-  bool reads_alone = false;  ///< No other task reads its data at the same time.
+  bool reads_alone = false;          ///< No other task reads its data at the same time.
+  std::shared_ptr<block> own_order;  ///< If set, its launches take turns at this, because its body may have state.
   std::variant<std::shared_ptr<host_work>, generated_body, std::shared_ptr<const fixed_work>, live_body> body;
 };
 

@@ -1,6 +1,9 @@
 #include "inspect/collector.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include "graph/recording.hpp"
 
 namespace sluice::detail {
 
@@ -70,8 +73,8 @@ bool collector::take_step(const step& next) {
   context_track& track = *taken_.front().track;
   std::visit(overloaded{
                  [&](const loop_step& loop) {
-                   frames_.push_back({&loop, loop.body.size()});
-                   if (loop.header.kind != loop_kind::once) begin_loop(loop.header);
+                   frames_.push_back({&loop});
+                   if (is_loop(loop.header.kind)) begin_loop(loop.header);
                  },
                  [&](const host_loop_began& loop) { begin_loop(loop.header); },
                  [&](const host_pass_ended& /*unused*/) { ++track.loops.back().pass; },
@@ -87,32 +90,37 @@ bool collector::take_step(const step& next) {
 bool collector::advance_in_loop() {
   const std::size_t depth = frames_.size() - 1;
   const loop_step& loop = *frames_[depth].loop;
-  if (frames_[depth].next < loop.body.size()) {
+  if (frames_[depth].next < frames_[depth].end) {
     if (!take_step(loop.body[frames_[depth].next])) return false;
     ++frames_[depth].next;
     return true;
   }
 
   frame& current = frames_[depth];
-  const loop_kind kind = loop.header.kind;
+  const control_kind kind = loop.header.kind;
   std::optional<probe_result> flag;
-  if (!fetch(loop.flag, flag)) return false;
-  const bool is_set =
-      flag && (flag->found.sum != loop.sum_of_zero || (kind == loop_kind::post_test && current.passes == 0));
-  const bool goes_on =
-      loop.flag.id != probe_id::none ? is_set : current.passes < (kind == loop_kind::once ? 1 : loop.header.count);
-  if (kind != loop_kind::once) taken_.front().track->loops.back().pass = current.passes;
+  if ((is_loop(kind) || current.passes == 0) && !fetch(loop.flag, flag)) return false;
+  // A value that has no sum on the list comes out as one past the last.
+  const auto value =
+      flag ? static_cast<std::uint64_t>(std::ranges::find(loop.sums, flag->found.sum) - loop.sums.begin()) : 0;
+
+  current.next = is_branch(kind) ? case_for(kind, value) : 0;
+  current.end = is_branch(kind) ? std::min(current.next + 1, loop.body.size()) : loop.body.size();
+  const bool goes_on = !is_loop(kind) ? current.passes == 0
+                       : kind == control_kind::counted
+                           ? current.passes < loop.header.count
+                           : value != 0 || (kind == control_kind::post_test && current.passes == 0);
+  if (is_loop(kind)) taken_.front().track->loops.back().pass = current.passes;
   if (goes_on && !met_skipped_probe_) {
-    current.next = 0;
     ++current.passes;
   } else {
-    if (kind != loop_kind::once) end_loop();
+    if (is_loop(kind)) end_loop();
     frames_.pop_back();
   }
   return true;
 }
 
-void collector::begin_loop(const loop_header& header) {
+void collector::begin_loop(const control_header& header) {
   taken_.front().track->loops.push_back({observer_->loop_begins(header)});
 }
 

@@ -32,7 +32,7 @@ class observer {
   virtual ~observer() = default;
 
   virtual void task_ran(const observed_task& task) = 0;
-  virtual loop_began loop_begins(const loop_header& header) = 0;
+  virtual loop_began loop_begins(const control_header& header) = 0;
   virtual void loop_ends(const open_pass& loop) = 0;
   virtual void datum_ends(const named_datum& datum) = 0;
 };
@@ -55,7 +55,8 @@ class collector {
  private:
   struct frame {
     const loop_step* loop;
-    std::size_t next;
+    std::size_t next = 0;
+    std::size_t end = 0;       ///< Of the steps that run before the next test.
     std::uint64_t passes = 0;  ///< Begun so far.
   };
 
@@ -66,7 +67,7 @@ class collector {
   bool advance_in_loop();
 
   [[nodiscard]] bool was_skipped(op_id carrier) const;
-  void begin_loop(const loop_header& header);
+  void begin_loop(const control_header& header);
   void end_loop();
 
   probe_results* results_;

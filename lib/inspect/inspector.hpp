@@ -33,7 +33,7 @@ class inspector : immovable {
   /// Reports a loop that the host drives. Without an inspector it does nothing.
   class host_loop : immovable {
    public:
-    host_loop(inspector* told, const loop_header& header);
+    host_loop(inspector* told, const control_header& header);
     ~host_loop();
 
     void end_pass() const;

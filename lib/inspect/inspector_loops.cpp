@@ -1,4 +1,4 @@
-// The inspector's work on loops.
+// The inspector's work on recordings.
 #include <algorithm>
 #include <array>
 
@@ -11,21 +11,14 @@ namespace {
 template <class Visit>
 bool all_tasks_of(const recording& loop, const Visit& visit) {
   return std::ranges::all_of(loop.items(), [&visit](const recording::item& item) {
-    const auto* const recorded = std::get_if<task>(&item);
-    return recorded != nullptr ? visit(*recorded) : all_tasks_of(*std::get<std::unique_ptr<recording>>(item), visit);
+    const recording* const inner = inner_of(item);
+    return inner != nullptr ? all_tasks_of(*inner, visit) : visit(std::get<task>(item));
   });
 }
 
-/// `owner` is a recording that has all of the task's data.
-void append(recording& into, const task& next, const recording& owner) {
-  std::vector<std::shared_ptr<datum>> data;
-  for (const task_access& each : next.accesses) data.push_back(owner.use_of(*each.data)->data);
-  into.add(next, data);
-}
-
-std::uint64_t sum_of_zero(const datum_form& flag) {
-  std::array<std::uint64_t, 2> zero{};
-  const word_array array = words_of(flag.map, zero.data(), {1, 1, 1, 1}, {1, 1, 1, 1});
+std::uint64_t sum_of(const datum_form& flag, std::uint64_t value) {
+  std::array<std::uint64_t, 2> bytes{value, 0};
+  const word_array array = words_of(flag.map, bytes.data(), {1, 1, 1, 1}, {1, 1, 1, 1});
   return sum_words(array, {0, array.words});
 }
 
@@ -48,8 +41,8 @@ void inspector::record_inputs(const recording& loop) {
 
 void inspector::plan(const recording& loop, device_id gpu) {
   const op_id first = planner_->next_id();
-  const loop_header& header = loop.header();
-  loop_step whole{{header.operation, header.site, loop_kind::once}, {}, 0, {}};
+  const control_header& header = loop.header();
+  loop_step whole{{header.operation, header.site, control_kind::once}, {}, {}, {}};
   recording probed(whole.header);
   copy_with_probes(loop, planner_->memory_of(gpu), probed, whole.body);
   probed.close(nullptr);
@@ -58,35 +51,37 @@ void inspector::plan(const recording& loop, device_id gpu) {
 }
 
 void inspector::copy_with_probes(const recording& loop, memory_id memory, recording& into, std::vector<step>& steps) {
-  auto copy = std::make_unique<recording>(loop.header());
+  auto copy = std::make_shared<recording>(loop.header());
   const auto add_to_copy = [&](const task& each) {
-    append(*copy, each, loop);
+    copy->add(each, loop);
     return op_id::none;
   };
-  loop_step observed{loop.header(), {}, 0, {}};
+  loop_step observed{loop.header(), {}, {}, {}};
   std::optional<task> flag_probe;
-  if (datum* const flag = loop.flag()) {
+  if (const std::shared_ptr<datum>& flag = loop.flag()) {
     planner_->reserve(*flag, memory);
     const datum_form& form = known(*flag).watched->form;
     observed.flag.id = session_->results().new_id();
-    observed.sum_of_zero = sum_of_zero(form);
-    add_to_copy(flag_probe.emplace(probes_.probe(*flag, form, memory, observed.flag.id, false)));
+    const std::size_t values = loop.kind() == control_kind::switch_on ? loop.items().size() : 1;
+    for (std::size_t value = 0; value < values; ++value) observed.sums.push_back(sum_of(form, value));
+    flag_probe = probes_.probe(*flag, form, memory, observed.flag.id, false);
+    (is_branch(loop.kind()) ? into : *copy).add(*flag_probe, loop);
   }
   for (const recording::item& item : loop.items()) {
-    if (const auto* const recorded = std::get_if<task>(&item)) {
-      observed.body.push_back({surround(*recorded, add_to_copy, true)});
+    if (const recording* const inner = inner_of(item)) {
+      copy_with_probes(*inner, memory, *copy, observed.body);
     } else {
-      copy_with_probes(*std::get<std::unique_ptr<recording>>(item), memory, *copy, observed.body);
+      observed.body.push_back({surround(std::get<task>(item), add_to_copy, true)});
     }
   }
-  copy->close(flag_probe ? loop.use_of(*loop.flag())->data : nullptr);
+  copy->close(loop.flag());
   into.add(std::move(copy));
-  if (flag_probe) append(into, *flag_probe, loop);
+  if (flag_probe && is_loop(loop.kind())) into.add(*flag_probe, loop);
   steps.push_back({std::move(observed)});
 }
 
-inspector::host_loop::host_loop(inspector* told, const loop_header& header)
-    : told_(header.kind == loop_kind::once ? nullptr : told) {
+inspector::host_loop::host_loop(inspector* told, const control_header& header)
+    : told_(is_loop(header.kind) ? told : nullptr) {
   if (told_ == nullptr) return;
   told_->host_passes_.push_back(0);
   told_->submit({host_loop_began{header}});

@@ -129,14 +129,12 @@ datum_form form_of(const datum& data) {
 
 void probe_maker::launch_on_gpu(task& made, probe_body body) const {
   const device_id device = device_of(made.memory);
-  const device_log& log = session_->results().log_of(gpu_->ordinal_of(device), [&] { return gpu_->make_log(device); });
-  body.ring = log.ring;
-  body.cursor = log.cursor;
+  body.log = session_->results().log_of(gpu_->ordinal_of(device), [&] { return gpu_->make_log(device); });
   made.gpu = device;
-  generated_body& launch = made.body.emplace<generated_body>();
-  launch.kernel = body.probe == probe_id::none ? log.fill_kernel : log.probe_kernel;
+  const builtin_kernel kernel = body.probe == probe_id::none ? builtin_kernel::fill : builtin_kernel::probe;
+  generated_body launch = one_thread_body(gpu_->kernel(kernel), body);
   launch.range.extents[0] = divide_up(body.array.words, words_per_gpu_thread);
-  launch.closure.append(std::as_bytes(std::span(&body, 1)));
+  made.body = std::move(launch);
 }
 
 task probe_maker::fill(datum& data, const datum_form& form, memory_id memory) const {

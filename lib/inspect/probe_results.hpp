@@ -10,8 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "digest/probe_log.hpp"
+#include "digest/probe.hpp"
 #include "dump/events.hpp"
+#include "execute/accelerator.hpp"
 
 namespace sluice::detail {
 
@@ -27,7 +28,7 @@ class probe_results {
   // Any thread may call these.
   probe_id new_id() { return probe_id{++ids_}; }
   void deliver(probe_id probe, probe_result result);
-  device_log& log_of(int ordinal, function_ref<std::unique_ptr<device_log>()> make);
+  ring_address log_of(int ordinal, function_ref<std::unique_ptr<message_log>()> make);
   [[nodiscard]] std::size_t bytes_held() const { return bytes_held_; }
 
   /// The probe's oldest result, if it has arrived. The logs are read only when needed, so a GPU that is too quick
@@ -46,7 +47,8 @@ class probe_results {
   std::mutex mutex_;
   bool is_closed_ = false;
   std::vector<std::pair<probe_id, probe_result>> delivered_;
-  std::map<int, std::unique_ptr<device_log>> logs_;
+  std::map<int, std::unique_ptr<message_log>> logs_;
+  std::vector<std::byte> message_;
 };
 
 }  // namespace sluice::detail

@@ -90,7 +90,7 @@ void recorder::record_write(const observed_task& task, std::size_t index, known_
   send(std::move(made));
 }
 
-loop_began recorder::loop_begins(const loop_header& header) {
+loop_began recorder::loop_begins(const control_header& header) {
   loop_began loop{loop_key{loop_keys_++}, header.operation, code_site_of(header.site)};
   send(loop);
   return loop;

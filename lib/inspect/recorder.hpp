@@ -23,7 +23,7 @@ class recorder final : public observer {
       : filter_(&filter), values_(values), checks_(&checks), sink_(std::move(sink)) {}
 
   void task_ran(const observed_task& task) override;
-  loop_began loop_begins(const loop_header& header) override;
+  loop_began loop_begins(const control_header& header) override;
   void loop_ends(const open_pass& loop) override;
   void datum_ends(const named_datum& datum) override;
 

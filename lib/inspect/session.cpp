@@ -1,7 +1,5 @@
 #include "inspect/session.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
@@ -35,25 +33,15 @@ std::optional<dump_writer> writer_for(const inspection_settings& chosen, const d
 std::unique_ptr<comparison> comparison_for(const inspection_settings& chosen, const dump_folder& folder) {
   if (chosen.mode != recording_mode::compare) return nullptr;
   const comparison_request request{
-      folder.path(), {chosen.rtol, chosen.atol, chosen.ulps}, resolve_folder(chosen.noise), {}};
+      folder.path(), {chosen.rtol, chosen.atol, chosen.ulps}, resolve_path(chosen.noise), {}};
   return std::make_unique<comparison>(request, run_header{"", chosen.filter, chosen.only_hash}, folder);
 }
 
 }  // namespace
 
-std::filesystem::path resolve_folder(const std::string& name) {
-  if (name.empty()) return {};
-  std::string text = name;
-  for (std::size_t at = 0; (at = text.find("%p", at)) != std::string::npos;)
-    text.replace(at, 2, std::to_string(getpid()));
-  // The program may change its directory later.
-  const std::filesystem::path path = std::filesystem::absolute(text).lexically_normal();
-  return path.has_filename() ? path : path.parent_path();
-}
-
 session::session(const inspection_settings& chosen)
     : settings_(chosen),
-      folder_(resolve_folder(chosen.directory)),
+      folder_(resolve_path(chosen.directory)),
       filter_(chosen.filter, "AUTO_DUMP_FILTER"),
       values_(chosen.values, "AUTO_DUMP_VALUES"),
       writer_(writer_for(chosen, folder_)),

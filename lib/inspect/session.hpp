@@ -69,7 +69,4 @@ class session : immovable {
   std::thread thread_;
 };
 
-/// `%p` becomes the process id.
-std::filesystem::path resolve_folder(const std::string& name);
-
 }  // namespace sluice::detail

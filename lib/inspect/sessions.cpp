@@ -37,8 +37,7 @@ struct session_registry {
 bool competes(const session& open, const inspection_settings& chosen) {
   if (open.settings().mode == recording_mode::off || chosen.mode == recording_mode::off) return false;
   if (open.settings().mode == recording_mode::compare && chosen.mode == recording_mode::compare) return false;
-  return open.folder().path() == resolve_folder(chosen.directory) ||
-         open.folder().path() == resolve_folder(chosen.noise);
+  return open.folder().path() == resolve_path(chosen.directory) || open.folder().path() == resolve_path(chosen.noise);
 }
 
 }  // namespace

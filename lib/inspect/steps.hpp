@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "digest/probe_log.hpp"
+#include "digest/probe.hpp"
 #include "dump/events.hpp"
 #include "graph/labels.hpp"
 #include "support/ids.hpp"
@@ -72,16 +72,17 @@ struct task_step {
 
 struct step;
 
-/// A loop that runs on the device. Its flag is probed at the start of each pass and after the last.
+/// A sequence, a loop or a branch that runs on the device. A loop's flag is probed at the start of each pass and after
+/// the last, and a branch's before it.
 struct loop_step {
-  loop_header header;
+  control_header header;
   planned_probe flag;
-  std::uint64_t sum_of_zero = 0;
+  std::vector<std::uint64_t> sums;  ///< What that probe finds if the flag is 0, 1, and so on.
   std::vector<step> body;
 };
 
 struct host_loop_began {
-  loop_header header;
+  control_header header;
 };
 struct host_pass_ended {};
 struct host_loop_ended {};

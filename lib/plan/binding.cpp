@@ -10,6 +10,9 @@
 namespace sluice::detail {
 namespace {
 
+/// Its grid fills a GPU, and the blocks stride on from there.
+constexpr index_range range_of_unknown_extent{.extents = {std::size_t{1} << 20, 1, 1, 1}};
+
 const instance& instance_of(const task& bound, const task_access& access) {
   return access.data->instances[access.data->slot_in(bound.memory)];
 }
@@ -23,7 +26,8 @@ void put(std::byte*& position, const T& value) {
 // Writes a kernel_parameters, of which it knows only the sizes.
 void pack(const task& bound, const generated_body& body, generated_launch& launch) {
   const generated_kernel& kernel = *body.kernel;
-  const geometry chosen = geometry_for(body.range, kernel.partial_size > 0);
+  const bool is_computed = kernel.extent_access != no_access;
+  const geometry chosen = geometry_for(is_computed ? range_of_unknown_extent : body.range, kernel.partial_size > 0);
   const std::size_t blocks = chosen.shape.grid.volume();
   launch.kernel = &kernel;
   launch.shape = chosen.shape;
@@ -34,11 +38,13 @@ void pack(const task& bound, const generated_body& body, generated_launch& launc
   std::byte* pointers = words + kernel.pointers_offset;
   std::ranges::copy(body.closure, words + kernel.body_offset);
   put(words, launch_header{nullptr, nullptr, chosen.items, static_cast<std::uint32_t>(chosen.shape.grid.z)});
-  for (std::size_t d = 0; d < body.range.rank; ++d) put(words, body.range.begin[d]);
+  if (is_computed) put(words, instance_of(bound, bound.accesses[kernel.extent_access]).storage->address);
+  for (std::size_t d = 0; d < body.range.rank && !is_computed; ++d) put(words, body.range.begin[d]);
   for (std::size_t d = 0; d < body.range.rank; ++d) put(words, body.range.extents[d]);
-  for (const task_access& access : std::span(bound.accesses).first(kernel.typed_accesses)) {
+  for (std::size_t i = 0; i < kernel.typed_accesses; ++i) {
+    const task_access& access = bound.accesses[i];
     const data_type& type = *access.data->type;
-    if (type.kind == data_kind::token) continue;
+    if (type.kind == data_kind::token || i == kernel.extent_access) continue;
     const instance& copy = instance_of(bound, access);
     put(pointers, copy.storage->address);
     for (std::size_t d = 0; d < type.rank; ++d) put(words, access.data->extents[d]);

@@ -14,10 +14,6 @@ transfer::endpoint endpoint_of(const datum& data, std::size_t slot) {
           copy.storage->pinned};
 }
 
-std::string describe(memory_id memory) {
-  return memory == memory_id::host ? "the host" : "device " + std::to_string(index_of_id(device_of(memory)));
-}
-
 // Prefers the same memory, then a device that can copy directly, then the host.
 std::size_t best_source(const datum& data, memory_id destination, bool peer_copies) {
   std::size_t best = 0;
@@ -112,7 +108,7 @@ void planner::recycle(datum& data) {
 }
 
 void planner::make_valid(datum& data, std::size_t slot, urgency when) {
-  // No copy is valid if the only writer was a loop of zero passes.
+  // No copy is valid if the only writer was in a body that did not run.
   if (data.valid[slot] || data.valid.none()) return;
   const memory_id memory = data.instances[slot].storage->memory;
   std::size_t source = best_source(data, memory, machine_.peer_copies);
@@ -131,6 +127,7 @@ void planner::copy(datum& data, std::size_t from, std::size_t to, urgency when) 
   next.uses = {{data.instances[from].storage.get(), true, false}, {data.instances[to].storage.get(), false, true}};
   if (machine_.gpus && work.to.memory != memory_id::host) next.gpu = device_of(work.to.memory);
   next.work = work;
+  if (observer_ != nullptr) observer_->copying(data, work.from.memory, work.to.memory);
   emit(next, when);
   data.valid.set(to);
 

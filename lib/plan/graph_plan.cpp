@@ -5,6 +5,7 @@
 #include <bit>
 #include <sluice/kernels/parameters.hpp>
 
+#include "graph/recording.hpp"
 #include "plan/binding.hpp"
 #include "plan/grouping.hpp"
 
@@ -21,14 +22,14 @@ constexpr std::size_t most_forwarded_edges = 4;
 constexpr std::array<std::size_t, 1> single_argument{0};
 
 bool waits_for_itself(node_kind kind) {
-  return kind == node_kind::generated || kind == node_kind::loop_start || kind == node_kind::loop_next;
+  return kind == node_kind::generated || kind == node_kind::decision || kind == node_kind::loop_next;
 }
 
-bool holds_loop(const operation& step) { return std::holds_alternative<device_loop>(step.work); }
+bool is_control(const operation& step) { return std::holds_alternative<device_control>(step.work); }
 
 // Later copies of a tested body look at the flag and do nothing once it is clear. That is sound only if nothing
 // but the one thread of a final condition changes it.
-bool can_be_guarded(const device_loop& loop) {
+bool can_be_guarded(const device_control& loop) {
   if (loop.body.empty() || loop.body.back().label.kind != task_kind::condition || loop.flag_size != 1) return false;
   return std::ranges::all_of(loop.body, [&loop](const operation& step) {
     const auto* const launch = std::get_if<generated_launch>(&step.work);
@@ -62,9 +63,17 @@ class lowering {
 
  private:
   node_list add_group(const group& launched, const node_list& after, const void* guard) {
+    const stopwatch* const timed = launched.members[0]->timed.get();
+    if (timed == nullptr) return add_work(launched, after, guard);
+    return add_fixed(timed->stop, add_work(launched, add_fixed(timed->start, after), guard));
+  }
+
+  node_list add_work(const group& launched, const node_list& after, const void* guard) {
     const operation& first = *launched.members[0];
     if (std::holds_alternative<generated_launch>(first.work)) return add_generated(launched, after, guard);
-    if (const auto* const loop = std::get_if<device_loop>(&first.work)) return add_loop(*loop, after);
+    if (const auto* const control = std::get_if<device_control>(&first.work)) {
+      return is_branch(control->kind) ? add_branch(*control, after) : add_loop(*control, after);
+    }
     if (const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&first.work)) {
       return add_fixed(**fixed, after);
     }
@@ -111,17 +120,17 @@ class lowering {
     return joined(last);
   }
 
-  node_list add_loop(const device_loop& loop, const node_list& after) {
-    const bool tested = loop.kind == loop_kind::pre_test || loop.kind == loop_kind::post_test;
+  node_list add_loop(const device_control& loop, const node_list& after) {
+    const bool tested = loop.kind == control_kind::pre_test || loop.kind == control_kind::post_test;
     const bool unrolls = enabled_.has(optimization::unrolling) &&
-                         (tested ? can_be_guarded(loop) : std::ranges::none_of(loop.body, holds_loop));
+                         (tested ? can_be_guarded(loop) : std::ranges::none_of(loop.body, is_control));
     const std::vector<group> body = group_operations(loop.body, tested && unrolls, enabled_);
     const std::size_t room = most_unrolled_nodes / std::max<std::size_t>(body.size(), 1);
     const std::size_t copies = unrolls ? std::clamp<std::size_t>(room, 1, most_unrolled_passes) : 1;
 
     if (tested) return add_while({loop.kind, 0, loop.flag->address, loop.flag_size, 0}, body, copies, after);
 
-    const std::uint64_t count = loop.kind == loop_kind::once ? 1 : loop.count;
+    const std::uint64_t count = loop.kind == control_kind::once ? 1 : loop.count;
     const std::uint64_t passes = count / copies > 1 ? count / copies : 0;
     node_list last = after;
     if (passes > 0)
@@ -130,20 +139,39 @@ class lowering {
     return last;
   }
 
-  node_list add_while(const planned_loop& loop, const std::vector<group>& body, std::size_t copies,
+  node_list add_while(const planned_control& loop, const std::vector<group>& body, std::size_t copies,
                       const node_list& after) {
-    const auto index = static_cast<std::uint32_t>(plan_->loops.size());
-    plan_->loops.push_back(loop);
-    add_node(node_kind::loop_start, after).loop = index;
-    add_node(node_kind::loop, newest()).loop = index;
+    const std::uint32_t index = add_conditional(loop, after);
     node_list whole = newest();
-
-    const std::uint32_t outer = std::exchange(scope_, index + 1);
+    const std::uint32_t outer = std::exchange(scope_, plan_->controls[index].first_scope);
     node_list last;
     for (std::size_t copy = 0; copy < copies; ++copy) last = add_sequence(body, last, copy > 0 ? loop.flag : nullptr);
-    add_node(node_kind::loop_next, last).loop = index;
+    add_node(node_kind::loop_next, last).control = index;
     scope_ = outer;
     return whole;
+  }
+
+  node_list add_branch(const device_control& branch, const node_list& after) {
+    const auto cases = static_cast<std::uint32_t>(branch.body.size());
+    const std::uint32_t index =
+        add_conditional({branch.kind, 0, branch.flag->address, branch.flag_size, 0, cases}, after);
+    node_list whole = newest();
+    const std::uint32_t outer = scope_;
+    for (std::uint32_t each = 0; each < cases; ++each) {
+      scope_ = plan_->controls[index].first_scope + each;
+      add_loop(std::get<device_control>(branch.body[each].work), {});
+    }
+    scope_ = outer;
+    return whole;
+  }
+
+  std::uint32_t add_conditional(planned_control control, const node_list& after) {
+    const auto index = static_cast<std::uint32_t>(plan_->controls.size());
+    control.first_scope = std::exchange(plan_->scopes, plan_->scopes + control.bodies);
+    plan_->controls.push_back(control);
+    add_node(node_kind::decision, after).control = index;
+    add_node(node_kind::conditional, newest()).control = index;
+    return index;
   }
 
   graph_node& add_node(node_kind kind, const node_list& after) {
@@ -185,7 +213,8 @@ class lowering {
 
 void graph_plan::clear() {
   nodes.clear();
-  loops.clear();
+  controls.clear();
+  scopes = 1;
   arguments.clear();
   scratch_uses.clear();
   scratch_size = 0;
@@ -194,7 +223,10 @@ void graph_plan::clear() {
 void graph_plan::append_structure(std::vector<std::uint64_t>& key) const {
   key.insert(key.end(), {nodes.size(), scratch_size, scratch_uses.size()});
   for (const scratch_use& use : scratch_uses) key.push_back(use.offset);
-  for (const planned_loop& loop : loops) key.push_back(loop.counter);
+  for (const planned_control& control : controls) {
+    const std::uint64_t node_type = is_branch(control.kind) ? index_of_id(control.kind) : 0;
+    key.insert(key.end(), {node_type, control.bodies, control.counter});
+  }
   for (const graph_node& node : nodes) {
     key.insert(key.end(), {index_of_id(node.kind), node.scope, reinterpret_cast<std::uintptr_t>(node.function.address),
                            node.arguments_size, 2 * node.predecessors.size() + (node.starts_early ? 1 : 0)});
@@ -210,7 +242,7 @@ bool fits_in_graph(const operation& candidate) {
   if (const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&candidate.work)) {
     return (*fixed)->embeddable();
   }
-  return std::holds_alternative<generated_launch>(candidate.work) || holds_loop(candidate);
+  return std::holds_alternative<generated_launch>(candidate.work) || is_control(candidate);
 }
 
 void lower_to_graph(std::span<const operation> operations, graph_plan& into, optimizations enabled) {

@@ -16,22 +16,22 @@ using node_index = std::uint32_t;
 using node_list = small_vector<node_index, 4>;
 
 enum class node_kind : std::uint8_t {
-  generated,   ///< A generated kernel, or a batch of them.
-  kernel,      ///< A user's kernel.
-  child,       ///< A captured graph.
-  join,        ///< Nothing; it saves edges.
-  loop_start,  ///< Decides on a loop's first pass.
-  loop,        ///< A WHILE node.
-  loop_next,   ///< The end of a loop's body: decides on the next pass.
+  generated,    ///< A generated kernel, or a batch of them.
+  kernel,       ///< A user's kernel.
+  child,        ///< A captured graph.
+  join,         ///< Nothing; it saves edges.
+  decision,     ///< Decides on a branch's case, or on a loop's first pass.
+  conditional,  ///< A WHILE, IF or SWITCH node.
+  loop_next,    ///< The end of a loop's body: decides on the next pass.
 };
 
 struct graph_node {
   node_kind kind = node_kind::join;
   /// It may start before its one predecessor ends, because it waits for that itself.
   bool starts_early = false;
-  /// The graph that holds it: 0 is the outermost, and n the body of loop n - 1.
+  /// The graph that holds it: 0 is the outermost, and the others are bodies of conditional nodes.
   std::uint32_t scope = 0;
-  std::uint32_t loop = 0;  ///< For the three loop kinds: a position in graph_plan::loops.
+  std::uint32_t control = 0;  ///< For the last three kinds: a position in graph_plan::controls.
   node_list predecessors;
 
   kernel_function function;
@@ -43,12 +43,14 @@ struct graph_node {
   const captured_graph* child = nullptr;
 };
 
-struct planned_loop {
-  loop_kind kind;
+struct planned_control {
+  control_kind kind;
   std::uint64_t passes;
   const void* flag;
   std::size_t flag_size;
   std::size_t counter;  ///< Where in the scratch a counted loop keeps the passes left.
+  std::uint32_t bodies = 1;
+  std::uint32_t first_scope = 0;
 };
 
 /// A generated kernel's parameters that need the address of their scratch.
@@ -59,8 +61,9 @@ struct scratch_use {
 
 /// Refers to the operations that it was made from.
 struct graph_plan {
-  std::vector<graph_node> nodes;  ///< Each after its predecessors, and after the loop that holds it.
-  std::vector<planned_loop> loops;
+  std::vector<graph_node> nodes;  ///< Each after its predecessors, and after the conditional node that holds it.
+  std::vector<planned_control> controls;
+  std::uint32_t scopes = 1;
   std::vector<std::byte> arguments;
   std::vector<scratch_use> scratch_uses;
   std::size_t scratch_size = 0;

@@ -21,7 +21,4 @@ struct machine {
   }
 };
 
-/// `memory` is not the host's.
-constexpr device_id device_of(memory_id memory) { return static_cast<device_id>(index_of_id(memory) - 1); }
-
 }  // namespace sluice::detail

@@ -1,6 +1,7 @@
 // What the planner hands to an executor: operations as plain data, which name their predecessors.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -57,13 +58,15 @@ struct transfer {
 };
 
 struct operation;
+struct replay;
 
-struct device_loop {
-  loop_kind kind;
+/// A sequence, a loop or a branch, as one graph.
+struct device_control {
+  control_kind kind;
   std::uint64_t count;
   const block* flag;
   std::size_t flag_size;
-  /// These are numbered from 1 among themselves.
+  /// These are numbered from 1 among themselves. A branch's are its cases, each a sequence.
   std::vector<operation> body;
 };
 
@@ -77,15 +80,59 @@ struct spoil {
   std::shared_ptr<failure> cause;
 };
 
+/// Told how long an operation took.
+class stopwatch {
+ public:
+  using time_point = std::chrono::steady_clock::time_point;
+
+  stopwatch() = default;
+  stopwatch(const stopwatch&) = delete;
+  stopwatch& operator=(const stopwatch&) = delete;
+  virtual ~stopwatch() = default;
+
+  virtual void ran_on_host(time_point begin, time_point end) const = 0;
+
+  /// For GPU work: the kernels to launch before and after it.
+  fixed_work start;
+  fixed_work stop;
+};
+
 struct operation {
   op_id id = op_id::none;
   op_list predecessors;          ///< Ascending.
   std::optional<device_id> gpu;  ///< Where it is enqueued. Without one, it runs on a host thread.
   small_vector<block_use, 6> uses;
   task_label label;
+  std::shared_ptr<const stopwatch> timed;
   std::variant<barrier, host_call, generated_launch, std::shared_ptr<const fixed_work>, live_body, transfer,
-               device_loop, release, spoil>
+               device_control, std::shared_ptr<replay>, release, spoil>
       work;
+};
+
+/// What an executor has made of something. Only it knows the content.
+struct executable {
+  executable() = default;
+  executable(const executable&) = delete;
+  executable& operator=(const executable&) = delete;
+  virtual ~executable() = default;
+};
+
+/// A kept graph, lowered once for as long as its data stays at these addresses.
+struct replay {
+  operation whole;
+  std::vector<const void*> addresses;
+  std::unique_ptr<executable> built;  ///< By its first launch. It is never lent to other work.
+};
+
+/// Sees each operation before it is handed on, and may give it a stopwatch.
+class plan_observer {
+ public:
+  virtual ~plan_observer() = default;
+
+  /// An operation inside a graph comes before the one that holds it.
+  virtual void planned(operation& next, bool in_graph) = 0;
+  /// The next operation is this copy.
+  virtual void copying(const datum& data, memory_id from, memory_id to) = 0;
 };
 
 /// The planner's only contact with the world.

@@ -1,8 +1,9 @@
-// The planner's work on tasks and loops. Its work on memory and copies is in coherence.cpp.
+// The planner's work on tasks and recordings. Its work on memory and copies is in coherence.cpp.
 #include "plan/planner.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <iterator>
+#include <utility>
 
 #include "plan/binding.hpp"
 
@@ -25,6 +26,12 @@ block* block_in(const datum& data, memory_id memory) { return data.instances[dat
 
 block_use block_use_of(const task& user, const datum_use& use) {
   return {block_in(*use.data, user.memory), use.reads, use.writes || user.reads_alone, user.reads_alone};
+}
+
+void add_data_uses(const recording& whole, memory_id memory, operation& into) {
+  for (const recorded_use& use : whole.uses()) {
+    into.uses.push_back({block_in(*use.data, memory), use.needs_value && use.data->valid.any(), use.writes});
+  }
 }
 
 void mark_written(datum& data, memory_id memory) { data.valid.reset().set(data.slot_in(memory)); }
@@ -62,57 +69,108 @@ void planner::plan(const task& next) {
   }
 }
 
-void planner::plan(const recording& loop, device_id gpu) {
+void planner::plan(const recording& whole, device_id gpu) {
   const memory_id memory = machine_.memory_of(gpu);
-  for (const recorded_use& use : loop.uses()) reserve(*use.data, memory);
-  for (const recorded_use& use : loop.uses()) {
-    if (use.needs_value) make_valid(*use.data, use.data->slot_in(memory), urgency::background);
-  }
+  for (const recorded_use& use : whole.uses()) reserve(*use.data, memory);
   operation launch;
-  lower_loop(loop, gpu, launch);
-  emit(launch, urgency::background);
-  for (const recorded_use& use : loop.uses()) {
-    if (use.writes) mark_written(*use.data, memory);
-  }
+  lower(whole, gpu, launch);
+  emit_whole(whole, memory, launch, urgency::background);
 }
 
-// Inside the loop all data stays on the GPU, so its operations need an order but no copies.
-void planner::lower_loop(const recording& loop, device_id gpu, operation& into) {
-  const memory_id memory = machine_.memory_of(gpu);
-  device_loop lowered{loop.header().kind, loop.header().count, nullptr, 0, {}};
-  if (const datum* const flag = loop.flag()) {
-    lowered.flag = block_in(*flag, memory);
+std::shared_ptr<replay> planner::prepare(const recording& whole, device_id gpu, std::shared_ptr<replay> known) {
+  const auto address_of = [&](const recorded_use& use) -> const void* {
+    return reserve(*use.data, machine_.memory_of(gpu)).storage->address;
+  };
+  if (known && std::ranges::equal(known->addresses, whole.uses(), {}, {}, address_of)) return known;
+  auto made = std::make_shared<replay>();
+  std::ranges::transform(whole.uses(), std::back_inserter(made->addresses), address_of);
+  plan_observer* const observer = std::exchange(observer_, nullptr);  // Nothing runs yet.
+  lower(whole, gpu, made->whole);
+  observer_ = observer;
+  return made;
+}
+
+void planner::plan(const recording& whole, const std::shared_ptr<replay>& prepared) {
+  operation launch;
+  launch.gpu = prepared->whole.gpu;
+  launch.label = prepared->whole.label;
+  launch.uses = prepared->whole.uses;
+  launch.work = prepared;
+  emit_whole(whole, machine_.memory_of(*launch.gpu), launch, urgency::background);
+}
+
+std::shared_ptr<failure> planner::hand_over(const recording& whole, device_id gpu) {
+  operation ready;
+  return emit_whole(whole, machine_.memory_of(gpu), ready, urgency::awaited);
+}
+
+void planner::await_host_launches() {
+  operation last;
+  last.uses.push_back(turn_at(host_launch_order_));
+  emit(last, urgency::awaited);
+}
+
+std::shared_ptr<failure> planner::emit_whole(const recording& whole, memory_id memory, operation& launch,
+                                             urgency when) {
+  for (const recorded_use& use : whole.uses()) {
+    if (use.needs_value) make_valid(*use.data, use.data->slot_in(memory), urgency::background);
+  }
+  add_data_uses(whole, memory, launch);
+  std::shared_ptr<failure> outcome = emit(launch, when);
+  for (const recorded_use& use : whole.uses()) {
+    if (use.writes) mark_written(*use.data, memory);
+  }
+  return outcome;
+}
+
+// Inside the graph all data stays on the GPU, so its operations need an order but no copies. The uses of `into` are
+// only the turns that it takes.
+void planner::lower(const recording& whole, device_id gpu, operation& into) {
+  auto& lowered = into.work.emplace<device_control>(device_control{whole.kind(), whole.header().count, nullptr, 0, {}});
+  if (const std::shared_ptr<datum>& flag = whole.flag()) {
+    lowered.flag = block_in(*flag, machine_.memory_of(gpu));
     lowered.flag_size = flag->bytes;
   }
-  for (const recorded_use& use : loop.uses()) {
-    into.uses.push_back({block_in(*use.data, memory), use.needs_value && use.data->valid.any(), use.writes});
-  }
+  lowered.body.reserve(whole.items().size());
+  history_map histories;
+  lower_items(whole, gpu, into, histories);
+  into.gpu = gpu;
+  into.label.site = whole.header().site;
+  into.label.symbol = whole.header().operation;
+}
 
-  std::unordered_map<const block*, access_history> histories;
-  lowered.body.reserve(loop.items().size());
-  for (const recording::item& item : loop.items()) {
-    operation& step = lowered.body.emplace_back();
-    step.id = op_id{lowered.body.size()};
-    if (const auto* const recorded = std::get_if<task>(&item)) {
-      for (const datum_use& use : merged_uses(*recorded)) step.uses.push_back(block_use_of(*recorded, use));
-      add_ordering(*recorded, step.uses);
-      bind_work(*recorded, step);
+void planner::lower_items(const recording& sequence, device_id gpu, operation& into, history_map& histories) {
+  std::vector<operation>& body = std::get<device_control>(into.work).body;
+  for (const recording::item& item : sequence.items()) {
+    const recording* const inner = inner_of(item);
+    // An inner sequence's tasks join the outer ones, and can then run beside them.
+    if (inner != nullptr && inner->kind() == control_kind::once && !is_branch(sequence.kind())) {
+      lower_items(*inner, gpu, into, histories);
+      continue;
+    }
+    operation& step = body.emplace_back();
+    step.id = op_id{body.size()};
+    if (inner != nullptr) {
+      lower(*inner, gpu, step);
+      add_data_uses(*inner, machine_.memory_of(gpu), step);
     } else {
-      lower_loop(*std::get<std::unique_ptr<recording>>(item), gpu, step);
+      const task& recorded = std::get<task>(item);
+      for (const datum_use& use : merged_uses(recorded)) step.uses.push_back(block_use_of(recorded, use));
+      add_ordering(recorded, step.uses);
+      bind_work(recorded, step);
+      if (observer_ != nullptr) observer_->planned(step, true);
     }
     for (const block_use& use : step.uses) {
       if (use.only_orders && !use.reads && !histories.contains(use.target)) into.uses.push_back(use);
     }
     order(step, op_id::none, [&](const block& target) -> access_history& { return histories[&target]; });
   }
-  into.gpu = gpu;
-  into.label.site = loop.header().site;
-  into.label.symbol = loop.header().operation;
-  into.work = std::move(lowered);
 }
 
 void planner::add_ordering(const task& next, small_vector<block_use, 6>& uses) {
-  if (next.label.kind == task_kind::host_launch) uses.push_back(turn_at(host_launch_order_));
+  const task_kind kind = next.label.kind;
+  if (kind == task_kind::host_launch || kind == task_kind::log) uses.push_back(turn_at(host_launch_order_));
+  if (next.own_order) uses.push_back(turn_at(*next.own_order));
   if (const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&next.body)) {
     if (const std::optional<std::size_t> stream = (*fixed)->capture_stream) {
       if (*stream >= capture_stream_order_.size()) capture_stream_order_.resize(*stream + 1);
@@ -124,6 +182,7 @@ void planner::add_ordering(const task& next, small_vector<block_use, 6>& uses) {
 std::shared_ptr<failure> planner::emit(operation& next, urgency when) {
   next.id = std::exchange(next_id_, successor(next_id_));
   order(next, sink_->horizon(), [](block& target) -> access_history& { return target.history; });
+  if (observer_ != nullptr) observer_->planned(next, false);
   if (when != urgency::background) return sink_->await(next);
   sink_->submit(next);
   return nullptr;

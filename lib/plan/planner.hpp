@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <sluice/statistics.hpp>
+#include <unordered_map>
 #include <vector>
 
 #include "graph/recording.hpp"
@@ -28,8 +29,15 @@ class planner : immovable {
   bool try_reserve(datum& data, memory_id memory);
   /// The task must have been reserved.
   void plan(const task& next);
-  /// The whole loop as one operation on `gpu`.
-  void plan(const recording& loop, device_id gpu);
+  /// The whole recording as one operation on `gpu`.
+  void plan(const recording& whole, device_id gpu);
+  /// Lowers it without running it. Gives `known` back if that still has the right addresses.
+  std::shared_ptr<replay> prepare(const recording& whole, device_id gpu, std::shared_ptr<replay> known);
+  void plan(const recording& whole, const std::shared_ptr<replay>& prepared);
+  /// For launches that the planner will not see: waits until the inputs are in place, and takes the outputs as written.
+  std::shared_ptr<failure> hand_over(const recording& whole, device_id gpu);
+  /// Waits for every host_launch and log.
+  void await_host_launches();
 
   /// Waits until the value is on the host, and copies it to `destination`, packed, unless that is null.
   std::shared_ptr<failure> read(datum& data, void* destination);
@@ -42,22 +50,28 @@ class planner : immovable {
   /// Returns the pools' blocks to the system.
   void release_idle_memory();
 
+  void watch_with(plan_observer* observer) { observer_ = observer; }
+
   [[nodiscard]] memory_id memory_of(device_id device) const { return machine_.memory_of(device); }
   [[nodiscard]] op_id next_id() const { return next_id_; }
   void add_to(statistics& totals) const;
 
  private:
   enum class urgency : std::uint8_t { background, awaited, urgent };
+  using history_map = std::unordered_map<const block*, access_history>;
 
   void release_idle(block_pool& pool, std::size_t kept);
   void make_valid(datum& data, std::size_t slot, urgency when);
   void copy(datum& data, std::size_t from, std::size_t to, urgency when);
   void add_ordering(const task& next, small_vector<block_use, 6>& uses);
-  void lower_loop(const recording& loop, device_id gpu, operation& into);
+  std::shared_ptr<failure> emit_whole(const recording& whole, memory_id memory, operation& launch, urgency when);
+  void lower(const recording& whole, device_id gpu, operation& into);
+  void lower_items(const recording& sequence, device_id gpu, operation& into, history_map& histories);
   std::shared_ptr<failure> emit(operation& next, urgency when);
 
   machine machine_;
   plan_sink* sink_;
+  plan_observer* observer_ = nullptr;
   std::deque<block_pool> pools_;
   /// Of dropped data without content; operations above the horizon may still refer to them.
   std::deque<std::unique_ptr<block>> empty_blocks_;

@@ -69,22 +69,28 @@ const view& current_view(std::size_t index, const data_type& expected) {
   return found;
 }
 
-recording_scope::recording_scope(std::shared_ptr<runtime> owner, const loop_header& header) : owner_(std::move(owner)) {
-  owner_->begin_loop(header);
-}
+recording_scope::recording_scope(std::shared_ptr<runtime> owner, const control_header& header)
+    : owner_(std::move(owner)), number_(owner_->begin_recording(header)) {}
 
 recording_scope::~recording_scope() {
-  if (owner_) owner_->discard_loop();
+  if (owner_) owner_->discard_recording(number_);
 }
 
-void recording_scope::finish(const datum_ref& flag) { std::exchange(owner_, nullptr)->end_loop(flag, true); }
+void recording_scope::finish(const datum_ref& flag) {
+  std::exchange(owner_, nullptr)->end_recording(number_, flag, true);
+}
 
 void recording_scope::finish_without_throwing(const datum_ref& flag) noexcept {
   try {
-    std::exchange(owner_, nullptr)->end_loop(flag, false);
+    std::exchange(owner_, nullptr)->end_recording(number_, flag, false);
   } catch (const std::exception& uncollected) {
     std::fprintf(stderr, "sluice: %s\n", uncollected.what());
   }
+}
+
+std::shared_ptr<kept_graph> recording_scope::keep(source_site site) {
+  if (!owner_) throw usage_error(describe("finish", site) + ": the capture has been finished before. Start a new one.");
+  return std::exchange(owner_, nullptr)->keep_recording(number_);
 }
 
 std::uint64_t checked_count(long long count, source_site site) {

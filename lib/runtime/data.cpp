@@ -18,7 +18,7 @@ std::uint64_t next_serial() {
 }  // namespace
 
 datum_owner::datum_owner(std::shared_ptr<runtime> owner, std::shared_ptr<datum> data)
-    : owner_(std::move(owner)), data_(std::move(data)), serial_(next_serial()), wraps_array_(data_->home) {}
+    : owner_(std::move(owner)), data_(std::move(data)), wraps_array_(data_->home) {}
 
 datum_ref runtime::create_datum(const data_description& description, source_site site) {
   const call guard(*this, "logical_data", site);
@@ -26,14 +26,19 @@ datum_ref runtime::create_datum(const data_description& description, source_site
     reject_while_recording("logical_data", site, "Wrap the array before the loop, or make new data from a shape.");
   }
 
+  return std::make_shared<datum_owner>(shared_from_this(), make_datum(description, site));
+}
+
+std::shared_ptr<datum> runtime::make_datum(const data_description& description, source_site site) {
   // The last owner, a handle or a recording, lets go only during a call or after finalize.
-  const std::shared_ptr<datum> data(new datum, [this](datum* unused) {
+  std::shared_ptr<datum> data(new datum, [this](datum* unused) {
     const std::unique_ptr<datum> owned(unused);
     if (data_.erase(unused) == 0) return;
     if (inspector_) inspector_->forget(*unused);
     planner_.recycle(*unused);
   });
   data->label.site = site;
+  data->serial = next_serial();
   data->type = description.type;
   data->extents = description.extents;
   data->wraps_array = description.array.has_value();
@@ -49,7 +54,7 @@ datum_ref runtime::create_datum(const data_description& description, source_site
     rethrow_from(describe("logical_data", site));
   }
   data_.insert(data.get());
-  return std::make_shared<datum_owner>(shared_from_this(), data);
+  return data;
 }
 
 transfer::endpoint runtime::locate(const user_array& array, const datum& data) {
@@ -70,6 +75,7 @@ transfer::endpoint runtime::locate(const user_array& array, const datum& data) {
   if (!found.device) {
     // Sluice finds its own way to host and managed memory, whatever the caller said.
     home.memory = memory_id::host;
+    if (!home.layout.is_contiguous()) reject_in_users_capture("a host array must be contiguous. Wrap a packed copy");
   } else if (array.where.kind == place_kind::host) {
     throw usage_error("data_place::host() was given for an array in a GPU's memory. Leave the place out.");
   } else if (!said_device || !machine_.peer_copies) {
@@ -84,12 +90,17 @@ void runtime::check_usable(const datum_ref& handle, bool needs_value) const {
   if (&handle->owner() != this) {
     throw usage_error(describe(data.label) + " belongs to another context. Use it only with the context that made it.");
   }
-  if (!needs_value || data.valid.any()) return;
-  const bool recorded_write = std::ranges::any_of(open_loops_, [&data](const open_loop& loop) {
-    const recorded_use* const use = loop.body->use_of(data);
-    return use != nullptr && use->writes;
+  if (needs_value) check_has_value(data);
+}
+
+void runtime::check_has_value(const datum& data, const open_recording* ignored) const {
+  if (data.valid.any()) return;
+  // A kept graph's inputs need their values only when it is launched.
+  const bool may_get_one = std::ranges::any_of(open_, [&](const open_recording& each) {
+    const recorded_use* const use = each.body->use_of(data);
+    return each.body->header().is_kept || (&each != ignored && use != nullptr && use->writes);
   });
-  if (!recorded_write) {
+  if (!may_get_one) {
     throw usage_error(describe(data.label) +
                       " is read, but has never been written. Use write() first, or make it with "
                       "ctx.logical_data(shape, value).");
@@ -98,13 +109,14 @@ void runtime::check_usable(const datum_ref& handle, bool needs_value) const {
 
 void runtime::wait(const datum_ref& handle, void* destination, source_site site) {
   const call guard(*this, "wait", site);
-  if (!open_loops_.empty()) {
+  if (!open_.empty()) {
     reject_while_recording(handle ? "wait for " + describe(handle->data()->label) : "wait", site,
                            "Wait after the loop, test the value in a condition, or read it in a host_launch.");
   }
   std::shared_ptr<failure> outcome;
   try {
     check_usable(handle, true);
+    reject_in_users_capture("no value exists yet. Wrap an array, and read it after launching the graph");
     outcome = planner_.read(*handle->data(), destination);
     if (inspector_) inspector_->catch_up();
   } catch (...) {
@@ -116,7 +128,7 @@ void runtime::wait(const datum_ref& handle, void* destination, source_site site)
   }
 }
 
-void runtime::drop(std::shared_ptr<datum> data, bool wraps_array) noexcept {
+void runtime::drop(leftover dropped, bool wraps_array) noexcept {
   std::unique_lock lock(mutex_, std::defer_lock);
   // Only a user's array is worth waiting for the lock: its owner may free it as soon as this returns.
   if (task_scope::is_inside(this)) {
@@ -129,51 +141,56 @@ void runtime::drop(std::shared_ptr<datum> data, bool wraps_array) noexcept {
 
   if (lock.owns_lock() && !in_call_) {
     in_call_ = true;
-    forget(*data);
-    data.reset();
+    if (dropped.data) forget(*dropped.data);
+    dropped = {};
     forget_dropped();
     in_call_ = false;
   } else {
     const std::lock_guard guard(dropped_mutex_);
-    dropped_.push_back(std::move(data));
+    dropped_.push_back(std::move(dropped));
     has_dropped_ = true;
   }
 }
 
 void runtime::forget_dropped() noexcept {
   while (has_dropped_.load(std::memory_order_acquire)) {
-    std::vector<std::shared_ptr<datum>> taken;
+    std::vector<leftover> taken;
     {
       const std::lock_guard guard(dropped_mutex_);
       taken.swap(dropped_);
       has_dropped_ = false;
     }
-    for (const std::shared_ptr<datum>& data : taken) forget(*data);
+    for (const leftover& each : taken) {
+      if (each.data) forget(*each.data);
+    }
   }
 }
 
-// Gives the user's array back. A loop that is being recorded goes on with a copy.
+// Gives the user's array back. Recordings go on with a copy.
 void runtime::forget(datum& data) noexcept {
+  data.has_handle = false;
   if (!data.home) return;
+  const bool used_in_place = *data.home != data.spare_slot() && *data.home != data.slot_in(memory_id::host);
+  std::vector<std::exception_ptr*> affected;
+  const auto note = [&](const recording& body, std::exception_ptr& defect) {
+    const recorded_use* const use = body.use_of(data);
+    if (use == nullptr) return;
+    affected.push_back(&defect);
+    if (!use->address_fixed || !used_in_place) return;
+    defect = std::make_exception_ptr(usage_error(
+        "the last handle to " + describe(data.label) +
+        " was dropped, but recorded CUDA work holds the address of that device array. Keep a handle for as long as "
+        "the loop or the graph."));
+  };
   try {
-    bool recorded = false;
-    for (open_loop& loop : open_loops_) {
-      const recorded_use* const use = loop.body->use_of(data);
-      recorded |= use != nullptr;
-      const bool used_in_place = *data.home != data.spare_slot() && *data.home != data.slot_in(memory_id::host);
-      if (use != nullptr && use->address_fixed && used_in_place) {
-        loop.defect = std::make_exception_ptr(usage_error(
-            "the last handle to " + describe(data.label) +
-            " was dropped in the body, but recorded CUDA work holds the address of that device array. Keep a "
-            "handle until after the loop."));
-      }
-    }
-    detach(data, recorded);
+    for (open_recording& each : open_) note(*each.body, each.defect);
+    for (graph_state* const each : graphs_) note(*each->body, each->defect);
+    detach(data, !affected.empty());
   } catch (...) {
     const std::exception_ptr cause = std::current_exception();
     scheduler_.failures().add(planner_.next_id(), "dropping " + describe(data.label) + " failed: " + describe(cause),
                               cause, false);
-    for (open_loop& loop : open_loops_) loop.defect = cause;
+    for (std::exception_ptr* const defect : affected) *defect = cause;
   }
 }
 

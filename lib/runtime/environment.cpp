@@ -11,12 +11,12 @@
 namespace sluice::detail {
 namespace {
 
-struct auto_variable {
+struct named_variable {
   std::string name;
   std::string text;
 
-  explicit auto_variable(const char* plain) : name(plain), text(variable(name)) {
-    if (text.empty()) text = variable(name = "CUDASTF_" + name);
+  explicit named_variable(const char* plain) : name(plain), text(variable(name)) {
+    if (text.empty() && name.starts_with("AUTO_")) text = variable(name = "CUDASTF_" + name);
   }
 
   [[noreturn]] void reject(const char* advice) const {
@@ -34,19 +34,19 @@ std::optional<bool> truth_from(std::string_view text) {
 
 bool switch_setting(std::optional<bool> chosen, const char* name) {
   if (chosen) return *chosen;
-  const auto_variable given(name);
+  const named_variable given(name);
   const std::optional<bool> truth = truth_from(given.text);
   if (!truth) given.reject("1 or 0");
   return *truth;
 }
 
 std::string text_setting(const std::string& chosen, const char* name) {
-  const std::string text = chosen.empty() ? auto_variable(name).text : chosen;
+  const std::string text = chosen.empty() ? named_variable(name).text : chosen;
   return text == "0" ? "" : text;
 }
 
 double tolerance_setting(std::optional<double> chosen, const char* field, const char* name) {
-  auto_variable given(name);
+  named_variable given(name);
   if (chosen) {
     given.name = field;
     given.text = std::to_string(*chosen);
@@ -58,14 +58,14 @@ double tolerance_setting(std::optional<double> chosen, const char* field, const 
 
 std::uint64_t ulps_setting(std::optional<std::uint64_t> chosen) {
   if (chosen) return *chosen;
-  const auto_variable given("AUTO_COMPARE_ULPS");
+  const named_variable given("AUTO_COMPARE_ULPS");
   const std::optional<std::uint64_t> number = given.text.empty() ? 0 : number_from<std::uint64_t>(given.text);
   if (!number) given.reject("a whole number, such as 4");
   return *number;
 }
 
 std::optional<std::uint64_t> bytes_setting(std::optional<std::uint64_t> chosen, const char* name) {
-  const auto_variable given(name);
+  const named_variable given(name);
   if (chosen || given.text.empty()) return chosen;
   const std::string text = lower_case(given.text);
   const std::size_t unit_start = std::min(text.find_first_of("bkmgt"), text.size());
@@ -80,7 +80,7 @@ std::optional<std::uint64_t> bytes_setting(std::optional<std::uint64_t> chosen, 
 }
 
 void read_checks(const inspection_options& chosen, inspection_settings& into) {
-  const auto_variable given("AUTO_CHECK");
+  const named_variable given("AUTO_CHECK");
   const std::string text = chosen.check_nan && chosen.check_access ? "" : lower_case(given.text);
   for (const std::string_view word : split(text, ",;+ ")) {
     const std::optional<bool> all = word == "all" ? true : truth_from(word);
@@ -108,7 +108,7 @@ inspection_settings read_inspection_settings(const inspection_options& chosen) {
   read_checks(chosen, read);
   if (!read.is_on()) return read;
 
-  read.directory = chosen.directory.empty() ? auto_variable("AUTO_DUMP_DIR").text : chosen.directory;
+  read.directory = chosen.directory.empty() ? named_variable("AUTO_DUMP_DIR").text : chosen.directory;
   if (read.directory.empty()) read.directory = "dump";
   read.only_hash = switch_setting(chosen.only_hash, "AUTO_DUMP_ONLY_HASH");
   read.filter = text_setting(chosen.filter, "AUTO_DUMP_FILTER");
@@ -121,6 +121,28 @@ inspection_settings read_inspection_settings(const inspection_options& chosen) {
   read.atol = tolerance_setting(chosen.atol, "options.inspect.atol", "AUTO_COMPARE_ATOL");
   read.ulps = ulps_setting(chosen.ulps);
   read.noise = text_setting(chosen.noise, "AUTO_COMPARE_NOISE");
+  return read;
+}
+
+observation_settings read_observation_settings(const observation_options& chosen) {
+  observation_settings read;
+  read.dot_file = text_setting(chosen.dot_file, "SLUICE_DOT_FILE");
+  read.trace_file = text_setting(chosen.trace_file, "SLUICE_TRACE_FILE");
+  read.summary = switch_setting(chosen.summary, "SLUICE_STATS");
+  read.draws = chosen.draws || !read.dot_file.empty();
+  if (!read.draws) return read;
+
+  read.style.transfers = switch_setting(chosen.dot_transfers, "SLUICE_DOT_TRANSFERS");
+  read.style.timings = switch_setting(chosen.dot_timings, "SLUICE_DOT_TIMINGS");
+  named_variable depth("SLUICE_DOT_MAX_DEPTH");
+  if (chosen.dot_max_depth) {
+    depth.name = "options.observe.dot_max_depth";
+    depth.text = std::to_string(*chosen.dot_max_depth);
+  }
+  if (depth.text.empty()) return read;
+  const std::optional<std::size_t> number = number_from<std::size_t>(depth.text);
+  if (!number) depth.reject("a whole number, such as 2");
+  read.style.max_depth = *number;
   return read;
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <sluice/inspection.hpp>
+#include <sluice/observation.hpp>
 #include <string>
 
 #include "inspect/inspection_settings.hpp"
+#include "observe/observation_settings.hpp"
 
 namespace sluice::detail {
 
@@ -13,5 +15,7 @@ std::string variable(const std::string& name);
 
 /// Fills what `chosen` leaves open from the AUTO_* variables. Throws setting_error.
 inspection_settings read_inspection_settings(const inspection_options& chosen);
+/// The same for drawings, timelines and summaries.
+observation_settings read_observation_settings(const observation_options& chosen);
 
 }  // namespace sluice::detail

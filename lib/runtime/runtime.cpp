@@ -13,7 +13,7 @@ namespace {
 
 std::unique_ptr<accelerator> accelerator_for(const settings& chosen) {
   if (!needs_gpu(chosen.backend)) return nullptr;
-  return make_accelerator({chosen.virtual_devices, chosen.backend == backend::graph, chosen.enabled});
+  return make_accelerator({chosen.virtual_devices, chosen.backend == backend::graph, chosen.enabled, chosen.stream});
 }
 
 machine machine_for(const settings& chosen, const accelerator* gpu, const worker_pool* pool) {
@@ -63,6 +63,7 @@ runtime::call::call(runtime& owner, function_ref<std::string()> origin, toleranc
 
 runtime::call::~call() {
   owner_->forget_dropped();
+  if (owner_->picture() != nullptr && owner_->open_.empty()) owner_->picture()->end_statement();
   owner_->in_call_ = false;
 }
 
@@ -72,9 +73,17 @@ runtime::runtime(const settings& chosen)
       pool_(backend_ == backend::serial ? nullptr : std::make_shared<worker_pool>(chosen.workers)),
       machine_(machine_for(chosen, gpu_.get(), pool_.get())),
       scheduler_(this, gpu_.get(), pool_, chosen.enabled),
-      planner_(machine_, scheduler_) {
-  if (chosen.inspection.is_on())
+      planner_(machine_, scheduler_),
+      host_loops_(chosen.host_loops),
+      has_conditional_nodes_(gpu_ && host_loops_ != host_loops::force && has_conditional_nodes()) {
+  if (chosen.observation.is_on()) watcher_ = std::make_unique<watcher>(chosen.observation, gpu_.get());
+  planner_.watch_with(watcher_.get());
+  if (!chosen.inspection.is_on()) return;
+  if (gpu_ && gpu_->joins_capture()) {
+    std::fputs("sluice: a context inside a stream capture is not dumped, compared or checked\n", stderr);
+  } else {
     inspector_ = std::make_unique<inspector>(chosen.inspection, planner_, scheduler_, gpu_.get());
+  }
 }
 
 runtime::~runtime() = default;
@@ -89,15 +98,19 @@ device_id runtime::device_at(place where) const {
 }
 
 void runtime::reject_while_recording(const std::string& operation, source_site site, const char* advice) const {
-  if (open_loops_.empty()) return;
-  const loop_header& loop = open_loops_.back().body->header();
+  if (open_.empty()) return;
   throw usage_error(describe(operation, site) + ": it was called inside the body of " +
-                    describe(loop.operation, loop.site) + ", which is recorded once and runs later. " + advice);
+                    describe(open_.back().body->header()) + ", which is recorded once and runs later. " + advice);
+}
+
+void runtime::reject_in_users_capture(const char* problem) const {
+  if (!gpu_ || !gpu_->joins_capture()) return;
+  throw usage_error(std::string("the context's stream is being captured, so ") + problem + ".");
 }
 
 void runtime::mark(std::string_view name, source_site site) {
   const call guard(*this, "mark", site);
-  if (inspector_ && open_loops_.empty()) inspector_->mark(name);
+  if (inspector_ && open_.empty()) inspector_->mark(name);
 }
 
 cudaStream_t runtime::fence(source_site site) {
@@ -144,6 +157,8 @@ void runtime::shut_down() {
   for (datum* const data : data_) planner_.recycle(*data);
   data_.clear();
   planner_.release_idle_memory();
+  logs_.clear();
+  if (watcher_) watcher_->finish(count_all());
 }
 
 void runtime::finalize_quietly() noexcept {
@@ -162,6 +177,10 @@ void runtime::finalize_quietly() noexcept {
 
 statistics runtime::totals() {
   const call guard(*this, "statistics", {}, call::even_if_finalized);
+  return count_all();
+}
+
+statistics runtime::count_all() {
   statistics all = counted_;
   planner_.add_to(all);
   scheduler_.add_to(all);

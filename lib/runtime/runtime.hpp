@@ -1,9 +1,11 @@
-// The state behind a context. Its parts are in runtime.cpp (life cycle), data.cpp, tasks.cpp and loops.cpp.
+// The state behind a context. Its parts are in runtime.cpp (life cycle), data.cpp, tasks.cpp, recordings.cpp,
+// control.cpp (running them) and graphs.cpp.
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <exception>
+#include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,7 +15,10 @@
 #include <vector>
 
 #include "execute/scheduler.hpp"
+#include "observe/watcher.hpp"
+#include "plan/interruptible_loop.hpp"
 #include "plan/planner.hpp"
+#include "runtime/log_pump.hpp"
 #include "runtime/rebinding.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/user_arrays.hpp"
@@ -28,6 +33,22 @@ inline constexpr const char* empty_handle_problem =
 
 class inspector;
 
+/// What a sluice::graph refers to.
+struct graph_state {
+  std::shared_ptr<const recording> body;
+  std::shared_ptr<replay> prepared;
+  std::exception_ptr defect;  ///< Why it can no longer be launched.
+  /// Given to the user, who may hold any of them. The last was made from `given_for`.
+  std::vector<std::unique_ptr<native_graph>> given;
+  std::shared_ptr<replay> given_for;
+};
+
+/// What a last handle leaves for its runtime to deal with.
+struct leftover {
+  std::shared_ptr<datum> data;
+  std::shared_ptr<graph_state> graph;
+};
+
 class runtime : public std::enable_shared_from_this<runtime>, immovable {
  public:
   class call;
@@ -37,7 +58,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
 
   datum_ref create_datum(const data_description& description, source_site site);
   /// The last handle is gone. Any thread may call this, at any moment.
-  void drop(std::shared_ptr<datum> data, bool wraps_array) noexcept;
+  void drop(leftover dropped, bool wraps_array) noexcept;
   void wait(const datum_ref& handle, void* destination, source_site site);
 
   [[nodiscard]] bool runs_on_gpu(const task_request& request, body_target target) const;
@@ -46,10 +67,19 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void submit_stream(const task_request& request, stream_body body);
   void submit_kernels(const task_request& request, kernels_body body);
 
-  /// Other threads wait from here until the loop ends or is discarded.
-  void begin_loop(const loop_header& header);
-  void end_loop(const datum_ref& flag, bool may_throw);
-  void discard_loop() noexcept;
+  /// Returns the recording's number. Other threads wait from here until it ends, is kept or is discarded.
+  std::uint64_t begin_recording(const control_header& header);
+  void end_recording(std::uint64_t number, const datum_ref& flag, bool may_throw);
+  std::shared_ptr<kept_graph> keep_recording(std::uint64_t number);
+  void discard_recording(std::uint64_t number) noexcept;
+
+  void launch(graph_state& launched, source_site site);
+  std::string to_dot(graph_state& drawn, dot_flags flags, source_site site);
+  CUgraph_st* native_handle(graph_state& wanted, source_site site);
+
+  std::size_t begin_section(std::string_view name, source_site site);
+  void end_section(std::size_t number) noexcept;
+  std::string to_dot(source_site site);
 
   void mark(std::string_view name, source_site site);
   cudaStream_t fence(source_site site);
@@ -62,20 +92,33 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   [[nodiscard]] statistics totals();
 
  private:
-  struct open_loop {
-    open_loop(const runtime* owner, const loop_header& header)
-        : body(std::make_unique<recording>(header)), rebindings(owner) {}
+  struct open_recording {
+    open_recording(const runtime* owner, const control_header& header)
+        : body(std::make_shared<recording>(header)), rebindings(owner) {}
 
-    std::unique_ptr<recording> body;
+    std::shared_ptr<recording> body;
     rebinding_watch rebindings;
     std::exception_ptr defect;  ///< Found where nothing could be thrown.
+    std::uint64_t number = 0;
+    std::uint64_t tasks_before = 0;
+    std::size_t drawn = 0;
+  };
+
+  /// A scalar's value, as the host needs it to drive a loop or a branch.
+  struct flag_value {
+    std::uint64_t number = 0;
+    std::shared_ptr<failure> cause;  ///< Why it has none.
   };
 
   /// The device that `where` names, or the current one. Throws usage_error if there is no such device.
   [[nodiscard]] device_id device_at(place where) const;
   [[nodiscard]] transfer::endpoint locate(const user_array& array, const datum& data);
+  std::shared_ptr<datum> make_datum(const data_description& description, source_site site);
+  /// Writes in `ignored` do not count.
+  void check_has_value(const datum& data, const open_recording* ignored = nullptr) const;
   void check_usable(const datum_ref& handle, bool needs_value) const;
   void reject_while_recording(const std::string& operation, source_site site, const char* advice) const;
+  void reject_in_users_capture(const char* problem) const;
   void forget(datum& data) noexcept;
   void detach(datum& data, bool keeps_value);
   void forget_dropped() noexcept;
@@ -88,10 +131,32 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void add(const task_request& request, task& accepted);
   void plan(const task& next);
 
-  void check_loop(const open_loop& ended, const datum_ref& flag) const;
-  void run(const recording& loop);
-  std::shared_ptr<failure> drive(const recording& loop);
-  void abandon(const recording& loop, const std::shared_ptr<failure>& cause);
+  void close_recording(open_recording& ended, const datum_ref& flag);
+  void check_recording(const open_recording& ended, const datum_ref& flag) const;
+  void remove_recording(std::uint64_t number, bool is_discarded) noexcept;
+  /// To the recording that is open, or else to run.
+  void submit(std::shared_ptr<const recording> whole, std::shared_ptr<replay>* prepared = nullptr);
+  void check_launch(const graph_state& launched) const;
+
+  [[nodiscard]] bool can_be_graph(const recording& whole) const;
+  [[nodiscard]] std::optional<loop_outline> outline_if_interruptible(const recording& loop) const;
+  [[nodiscard]] std::string why_on_host(const recording& driven) const;
+  void reject_host_control(const recording& whole) const;
+  void note_host_control(const recording& driven);
+
+  void run(const recording& whole, std::shared_ptr<replay>* prepared = nullptr);
+  void run(const recording::item& item);
+  void run_as_graph(const recording& whole, std::shared_ptr<replay>* prepared);
+  void run_with_logs(const recording& whole);
+  void plan_graph(const recording& whole);
+  log_pump make_log_pump(device_id device);
+  flag_value read_flag(datum& flag);
+  std::shared_ptr<failure> drive_branch(const recording& branch);
+  std::shared_ptr<failure> drive_loop(const recording& loop);
+  void abandon(const recording& whole, const std::shared_ptr<failure>& cause);
+
+  [[nodiscard]] drawing* picture() const { return watcher_ ? watcher_->picture() : nullptr; }
+  [[nodiscard]] statistics count_all();
 
   std::unique_ptr<accelerator> gpu_;
   sluice::backend backend_;
@@ -100,6 +165,10 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   scheduler scheduler_;
   planner planner_;
   std::unique_ptr<inspector> inspector_;  ///< Only while dumping, comparing or checking.
+  std::unique_ptr<watcher> watcher_;      ///< Only while drawing or timing.
+  host_loops host_loops_;
+  bool has_conditional_nodes_;
+  std::map<device_id, std::unique_ptr<message_log>> logs_;
 
   std::recursive_mutex mutex_;
   bool in_call_ = false;
@@ -107,11 +176,14 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   statistics counted_;
   std::unordered_set<datum*> data_;
   user_arrays arrays_;
-  std::deque<open_loop> open_loops_;
+  std::list<open_recording> open_;
+  std::uint64_t recordings_ = 0;
+  std::unordered_set<graph_state*> graphs_;
+  std::vector<source_site> explained_;  ///< The places in `counted_.host_loop_reasons`.
 
   /// Data dropped at a moment when it could not be dealt with.
   std::mutex dropped_mutex_;
-  std::vector<std::shared_ptr<datum>> dropped_;
+  std::vector<leftover> dropped_;
   std::atomic<bool> has_dropped_{false};
 };
 
@@ -137,18 +209,30 @@ class runtime::call : immovable {
 class datum_owner : immovable {
  public:
   datum_owner(std::shared_ptr<runtime> owner, std::shared_ptr<datum> data);
-  ~datum_owner() { owner_->drop(std::move(data_), wraps_array_); }
+  ~datum_owner() { owner_->drop({std::move(data_), {}}, wraps_array_); }
 
   [[nodiscard]] runtime& owner() const { return *owner_; }
   [[nodiscard]] const std::shared_ptr<datum>& data() const { return data_; }
-  /// Unique in the process, and never 0.
-  [[nodiscard]] std::uint64_t serial() const { return serial_; }
+  [[nodiscard]] std::uint64_t serial() const { return data_->serial; }
 
  private:
   std::shared_ptr<runtime> owner_;
   std::shared_ptr<datum> data_;  ///< Recordings share it.
-  std::uint64_t serial_;
   bool wraps_array_;
+};
+
+class kept_graph : immovable {
+ public:
+  kept_graph(std::shared_ptr<runtime> owner, std::shared_ptr<graph_state> state)
+      : owner_(std::move(owner)), state_(std::move(state)) {}
+  ~kept_graph() { owner_->drop({{}, std::move(state_)}, false); }
+
+  [[nodiscard]] runtime& owner() const { return *owner_; }
+  [[nodiscard]] graph_state& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<runtime> owner_;
+  std::shared_ptr<graph_state> state_;
 };
 
 }  // namespace sluice::detail

@@ -78,13 +78,36 @@ optimizations optimizations_setting(std::optional<optimization> chosen) {
   return read;
 }
 
+host_loops host_loops_setting(std::optional<host_loops> chosen) {
+  if (chosen) return *chosen;
+  const std::string text = lower_case(variable("SLUICE_HOST_LOOPS"));
+  if (text.empty() || text == "allow") return host_loops::allow;
+  if (text == "forbid") return host_loops::forbid;
+  if (text == "force") return host_loops::force;
+  throw setting_error("SLUICE_HOST_LOOPS is \"" + text + "\". Set it to allow, forbid or force.");
+}
+
 }  // namespace
 
 settings read_settings(const options& chosen) {
-  return {backend_setting(chosen.backend),
-          count_setting(chosen.virtual_devices, "options.virtual_devices", "SLUICE_VIRTUAL_DEVICES", max_devices),
-          count_setting(chosen.workers, "options.workers", "SLUICE_WORKERS", max_workers),
-          read_inspection_settings(chosen.inspect), optimizations_setting(chosen.disabled)};
+  settings read{backend_setting(chosen.backend),
+                count_setting(chosen.virtual_devices, "options.virtual_devices", "SLUICE_VIRTUAL_DEVICES", max_devices),
+                count_setting(chosen.workers, "options.workers", "SLUICE_WORKERS", max_workers),
+                read_inspection_settings(chosen.inspect),
+                optimizations_setting(chosen.disabled),
+                host_loops_setting(chosen.host_loops),
+                chosen.stream,
+                read_observation_settings(chosen.observe)};
+  if (chosen.stream.value_or(nullptr) != nullptr && !needs_gpu(read.backend)) {
+    throw setting_error(
+        "options.stream is set, but the back end runs on the CPU. Leave it out, or choose stream or graph.");
+  }
+  // A task's own time can be measured only if it has a launch to itself.
+  if (read.observation.times()) {
+    read.enabled.disabled =
+        read.enabled.disabled | optimization::batching | optimization::unrolling | optimization::dependent_launch;
+  }
+  return read;
 }
 
 bool needs_gpu(backend chosen) {

@@ -4,6 +4,7 @@
 #include <sluice/options.hpp>
 
 #include "inspect/inspection_settings.hpp"
+#include "observe/observation_settings.hpp"
 #include "support/optimizations.hpp"
 
 namespace sluice::detail {
@@ -14,6 +15,9 @@ struct settings {
   int workers;
   inspection_settings inspection;
   optimizations enabled;
+  sluice::host_loops host_loops;
+  std::optional<cudaStream_t> stream;
+  observation_settings observation;
 };
 
 /// Fills what `chosen` leaves open from the environment. Throws setting_error.

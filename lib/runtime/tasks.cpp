@@ -1,4 +1,4 @@
-// Checks each kind of task, and passes it to the planner or to the loop being recorded.
+// Checks each kind of task, and passes it to the planner or to the open recording.
 #include <algorithm>
 #include <sluice/error.hpp>
 #include <utility>
@@ -121,6 +121,8 @@ void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
   const std::optional<device_id> device = device_for(request, on_gpu);
   accepted.label = label_of(request);
   accepted.memory = device ? machine_.memory_of(*device) : memory_id::host;
+  if (accepted.memory == memory_id::host)
+    reject_in_users_capture("it can take only work for the GPU. Use another context");
   if (on_gpu) accepted.gpu = device ? *device : device_at({});
   for (const access& each : request.accesses) {
     check_access(request, each, accepted.memory);
@@ -132,13 +134,14 @@ void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
 void runtime::plan(const task& next) { inspector_ ? inspector_->plan(next) : planner_.plan(next); }
 
 void runtime::add(const task_request& request, task& accepted) {
-  if (open_loops_.empty()) {
+  if (drawing* const drawn = picture()) accepted.label.drawn = drawn->add(accepted);
+  if (open_.empty()) {
     plan(accepted);
   } else {
     std::vector<std::shared_ptr<datum>> owners;
     owners.reserve(request.accesses.size());
     for (const access& each : request.accesses) owners.push_back(each.datum->data());
-    open_loops_.back().body->add(std::move(accepted), owners);
+    open_.back().body->add(std::move(accepted), owners);
   }
   ++counted_.tasks;
 }
@@ -148,6 +151,7 @@ void runtime::submit_host(const task_request& request, std::shared_ptr<host_work
     task accepted;
     accept(request, false, accepted);
     accepted.body = std::move(work);
+    if (request.kind == task_kind::task && !open_.empty()) accepted.own_order = std::make_shared<block>();
     add(request, accepted);
   });
 }
@@ -165,7 +169,7 @@ void runtime::submit_stream(const task_request& request, stream_body body) {
   on_behalf_of(*this, request, [&] {
     require_gpu(request);
     const bool on_host = request.where.kind == place_kind::host;
-    if (on_host && !open_loops_.empty()) {
+    if (on_host && !open_.empty()) {
       throw usage_error("a task that takes a stream at exec_place::host() cannot be recorded. Use host_launch.");
     }
     task accepted;
@@ -173,12 +177,13 @@ void runtime::submit_stream(const task_request& request, stream_body body) {
     const view_list views = views_of(accepted);
     const auto run_on = [&](cudaStream_t stream) { call_body(*this, views, [&] { body(stream, views.data()); }); };
 
-    if (!open_loops_.empty() || (backend_ == backend::graph && !on_host)) {
+    if (!open_.empty() || (backend_ == backend::graph && !on_host)) {
       accepted.body = gpu_->capture(accepted.gpu.value_or(device_id{}), run_on);
       return add(request, accepted);
     }
     std::exception_ptr thrown;
     accepted.body = live_body{run_on, &thrown};
+    if (drawing* const drawn = picture()) accepted.label.drawn = drawn->add(accepted);
     plan(accepted);
     if (thrown) std::rethrow_exception(thrown);
     ++counted_.tasks;

@@ -21,6 +21,9 @@ constexpr std::size_t index_of_id(Id id) {
   return static_cast<std::size_t>(id);
 }
 
+/// `memory` is not the host's.
+constexpr device_id device_of(memory_id memory) { return static_cast<device_id>(index_of_id(memory) - 1); }
+
 constexpr op_id successor(op_id id) { return op_id{index_of_id(id) + 1}; }
 
 }  // namespace sluice::detail

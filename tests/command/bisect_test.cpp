@@ -55,7 +55,7 @@ TEST_F(bisect, one_command_is_compared_with_itself) {
 TEST_F(bisect, a_fault_that_does_not_come_back_is_still_reported) {
   for (const std::string options : {"", "--atol 0.1 "}) {
     const std::string second_run = "'scenario steps fault=6 error=$((" + run_number + " == 2))'";
-    const outcome result = run("rm -f runs; sluice bisect --runs 2 " + options + second_run);
+    const outcome result = run(std::string("rm -f runs; sluice bisect --runs 2 ").append(options).append(second_run));
     EXPECT_EQ(result.status, options.empty() ? 1 : 125) << "without its values, no tolerance can judge it";
     EXPECT_THAT(result.out, says("launch 6"));
   }

@@ -103,7 +103,7 @@ TEST_F(damage, a_missing_or_damaged_value_is_noticed) {
   for (const std::string harm : {"rm dump/$f", ": >dump/$f", "truncate -s -8 dump/$f", "echo >>dump/$f",
                                  "truncate -s -1 dump/$f; printf A >>dump/$f", "rm -r dump/values"}) {
     SCOPED_TRACE(harm);
-    exits(0, choose + "cp clean/$f dump/$f; " + harm);
+    exits(0, std::string(choose).append("cp clean/$f dump/$f; ").append(harm));
     expect_no_pass(".npy");
     EXPECT_THAT(compare("steps fault=4", "AUTO_COMPARE_ATOL=1"), says("launch 4", "is damaged", "INCONCLUSIVE"));
   }

@@ -67,9 +67,9 @@ class random_operations {
   operation some_loop(std::size_t depth) {
     operation_list body = sequence(5, depth + 1);
     const std::size_t kind = below(5);
-    if (kind == 0) return loop_of(std::move(body), loop_kind::once, 1);
+    if (kind == 0) return loop_of(std::move(body), control_kind::once, 1);
     const std::uint64_t passes = below(depth == 0 ? 30 : 4);
-    if (kind < 3) return loop_of(std::move(body), loop_kind::counted, passes);
+    if (kind < 3) return loop_of(std::move(body), control_kind::counted, passes);
 
     loop_flag& flag = flags_.emplace_back();
     flag_set_by[++last_tag_] = flag.address;
@@ -77,7 +77,7 @@ class random_operations {
     body.add(std::move(test), some_predecessors(body.operations.size(), 2, 5));
     // The lowering ignores a tested loop's count. Here it says after how many passes the flag is cleared.
     const std::uint64_t count = passes_by_flag[flag.address] = kind == 3 ? passes : passes + 1;
-    return loop_of(std::move(body), kind == 3 ? loop_kind::pre_test : loop_kind::post_test, count, &flag);
+    return loop_of(std::move(body), kind == 3 ? control_kind::pre_test : control_kind::post_test, count, &flag);
   }
 
   std::mt19937_64 engine_;
@@ -126,21 +126,21 @@ class paper_run {
         break;
       case node_kind::kernel: after.set(launch(load<tag>(&plan_->arguments[node.arguments]), before)); break;
       case node_kind::child: after.set(launch(node.child->structure[0], before)); break;
-      case node_kind::loop: return run_loop(node.loop, before);
+      case node_kind::conditional: return run_loop(node.control, before);
       case node_kind::loop_next:
-        if (const void* const flag = plan_->loops[node.loop].flag) is_set(flag, before);
+        if (const void* const flag = plan_->controls[node.control].flag) is_set(flag, before);
         break;
-      case node_kind::loop_start:
+      case node_kind::decision:
       case node_kind::join: break;
     }
     return after;
   }
 
   event_set run_loop(std::uint32_t index, event_set finished) {
-    const planned_loop& loop = plan_->loops[index];
+    const planned_control& loop = plan_->controls[index];
     if (loop.flag != nullptr) flags_[loop.flag] = {source_->passes_by_flag.at(loop.flag), std::nullopt};
     for (std::uint64_t pass = 0; loop.flag == nullptr ? pass < loop.passes : is_set(loop.flag, finished); ++pass) {
-      finished = run_scope(index + 1, finished);
+      finished = run_scope(loop.first_scope, finished);
     }
     return finished;
   }
@@ -186,7 +186,7 @@ event_set expect_order(const std::vector<operation>& operations, const event_set
   for (const operation& each : operations) {
     event_set required = entry;
     for (const op_id before : each.predecessors) required |= finished_with[index_of_id(before) - 1];
-    if (const auto* const loop = std::get_if<device_loop>(&each.work)) {
+    if (const auto* const loop = std::get_if<device_control>(&each.work)) {
       for (std::uint64_t pass = 0; pass < loop->count; ++pass) required = expect_order(loop->body, required, run);
     } else {
       for (const tag name : tags_of(each)) {
@@ -206,7 +206,7 @@ event_set expect_order(const std::vector<operation>& operations, const event_set
 }
 
 bool waits_in_its_code(node_kind kind) {
-  return kind == node_kind::generated || kind == node_kind::loop_start || kind == node_kind::loop_next;
+  return kind == node_kind::generated || kind == node_kind::decision || kind == node_kind::loop_next;
 }
 
 TEST(lowering, runs_every_launch_as_often_as_planned_and_after_all_that_it_depends_on) {

@@ -128,9 +128,9 @@ TEST(early_start, an_edge_that_others_imply_does_not_prevent_it) {
 
 TEST(unrolling, a_counted_loop_and_its_remainder_add_up_and_need_no_guard) {
   for (std::uint64_t count = 0; count < 200; ++count) {
-    const operation_list list = chain_of(loop_of(chain_of(generated(1)), loop_kind::counted, count));
+    const operation_list list = chain_of(loop_of(chain_of(generated(1)), control_kind::counted, count));
     const graph_plan plan = list.lowered();
-    const std::uint64_t passes = plan.loops.empty() ? 0 : plan.loops[0].passes;
+    const std::uint64_t passes = plan.controls.empty() ? 0 : plan.controls[0].passes;
     EXPECT_EQ(passes * guards_of(plan, 1, 1).size() + guards_of(plan, 1, 0).size(), count);
     EXPECT_THAT(guards_of(plan, 1, 0), Each(nullptr));
     EXPECT_THAT(guards_of(plan, 1, 1), Each(nullptr));
@@ -139,17 +139,17 @@ TEST(unrolling, a_counted_loop_and_its_remainder_add_up_and_need_no_guard) {
 
 TEST(unrolling, a_count_past_32_bits_gives_a_small_graph) {
   constexpr std::uint64_t count = (std::uint64_t{1} << 40) + 3;
-  const operation_list list = chain_of(loop_of(chain_of(generated(1)), loop_kind::counted, count));
+  const operation_list list = chain_of(loop_of(chain_of(generated(1)), control_kind::counted, count));
   const graph_plan plan = list.lowered();
   EXPECT_LT(plan.nodes.size(), 1000U);
   EXPECT_GT(guards_of(plan, 1, 1).size(), 1U);
-  EXPECT_EQ(plan.loops.at(0).passes * guards_of(plan, 1, 1).size() + guards_of(plan, 1, 0).size(), count);
+  EXPECT_EQ(plan.controls.at(0).passes * guards_of(plan, 1, 1).size() + guards_of(plan, 1, 0).size(), count);
 }
 
 TEST(unrolling, later_copies_of_a_tested_body_are_guarded_by_its_flag) {
   loop_flag flag;
   const operation_list list =
-      chain_of(loop_of(chain_of(generated(1), setting(flag, 2)), loop_kind::pre_test, 0, &flag));
+      chain_of(loop_of(chain_of(generated(1), setting(flag, 2)), control_kind::pre_test, 0, &flag));
   const graph_plan plan = list.lowered();
   for (const tag name : {1U, 2U}) {
     const std::vector<const void*> guards = guards_of(plan, name, 1);
@@ -163,7 +163,7 @@ TEST(unrolling, a_tested_body_that_guards_cannot_protect_is_not_repeated) {
   loop_flag flag;
   const auto guards_with = [&flag](operation middle, task_kind last) {
     operation_list body = chain_of(generated(1), std::move(middle), setting(flag, 3, last));
-    const operation_list list = chain_of(loop_of(std::move(body), loop_kind::pre_test, 0, &flag));
+    const operation_list list = chain_of(loop_of(std::move(body), control_kind::pre_test, 0, &flag));
     return guards_of(list.lowered(), 1, 1);
   };
   EXPECT_THAT(guards_with(user_kernels({2}), task_kind::condition), ElementsAre(nullptr));
@@ -179,7 +179,7 @@ TEST(structure_key, ignores_arguments_and_launch_shapes) {
 
 TEST(structure_key, ignores_the_address_of_a_flag) {
   const auto key_with = [](loop_flag& flag) {
-    return key_of(chain_of(loop_of(chain_of(generated(1), setting(flag, 2)), loop_kind::pre_test, 0, &flag)));
+    return key_of(chain_of(loop_of(chain_of(generated(1), setting(flag, 2)), control_kind::pre_test, 0, &flag)));
   };
   loop_flag one;
   loop_flag other;
@@ -218,11 +218,11 @@ TEST(lowering, takes_only_what_a_graph_can_hold) {
 }
 
 TEST(lowering, leaves_nothing_of_an_earlier_plan) {
-  const operation_list list = chain_of(loop_of(chain_of(generated(1, 0, 4, 100)), loop_kind::counted, 1000));
+  const operation_list list = chain_of(loop_of(chain_of(generated(1, 0, 4, 100)), control_kind::counted, 1000));
   graph_plan plan = list.lowered();
   lower_to_graph({}, plan);
   EXPECT_THAT(plan.nodes, IsEmpty());
-  EXPECT_THAT(plan.loops, IsEmpty());
+  EXPECT_THAT(plan.controls, IsEmpty());
   EXPECT_THAT(plan.arguments, IsEmpty());
   EXPECT_THAT(plan.scratch_uses, IsEmpty());
   EXPECT_EQ(plan.scratch_size, 0U);

@@ -268,9 +268,9 @@ TEST(copies, pack_an_array_whose_first_stride_is_not_one_even_for_the_host) {
 }
 
 TEST(loops, copy_in_only_what_may_be_read_or_may_remain) {
-  for (const loop_kind kind : {loop_kind::counted, loop_kind::pre_test}) {
+  for (const control_kind kind : {control_kind::counted, control_kind::pre_test}) {
     workbench bench;
-    const bool tested = kind == loop_kind::pre_test;
+    const bool tested = kind == control_kind::pre_test;
     const auto flag = bench.fresh(1);
     const auto overwritten = bench.wrapped();
     bench.run(gpu0, {write(flag)});
@@ -281,7 +281,7 @@ TEST(loops, copy_in_only_what_may_be_read_or_may_remain) {
     bench.plans.plan(loop, device_id{0});
 
     EXPECT_THAT(bench.copies(), SizeIs(tested ? 2 : 1)) << "a tested loop may make no pass";
-    const auto& planned = std::get<device_loop>(bench.sink.operations.back().work);
+    const auto& planned = std::get<device_control>(bench.sink.operations.back().work);
     ASSERT_THAT(planned.body, SizeIs(2));
     EXPECT_THAT(planned.body[1].predecessors, ElementsAre(op_id{1}));
 

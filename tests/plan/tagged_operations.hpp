@@ -106,9 +106,9 @@ class operation_list {
   std::vector<operation> operations;
 };
 
-inline operation loop_of(operation_list body, loop_kind kind, std::uint64_t count, const block* flag = nullptr) {
+inline operation loop_of(operation_list body, control_kind kind, std::uint64_t count, const block* flag = nullptr) {
   operation made;
-  made.work = device_loop{kind, count, flag, flag == nullptr ? 0U : 1U, std::move(body.operations)};
+  made.work = device_control{kind, count, flag, flag == nullptr ? 0U : 1U, std::move(body.operations)};
   return made;
 }
 

@@ -130,6 +130,15 @@ struct add_loop {
   }
 };
 
+struct choose_loop {
+  word limit;  ///< With 0, it copies.
+
+  RANDOM_HOST_DEVICE void operator()(std::size_t /*index*/, sluice::scalar_view<word> choice,
+                                     scalar_input factor) const {
+    *choice = limit == 0 ? *factor : chosen_below(limit, *factor);
+  }
+};
+
 struct is_not_zero {
   RANDOM_HOST_DEVICE bool operator()(scalar_input counter) const { return *counter != 0; }
 };

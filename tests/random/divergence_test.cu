@@ -88,10 +88,16 @@ std::optional<planted_fault> plant_fault(program& generated, std::uint64_t seed)
                            std::to_string(fault.value ^ fault.mask) + ", and " + std::to_string(fault.value) + " in"};
 }
 
-void expect_only_cause(const inspection_result& result, const planted_fault& fault) {
+void expect_only_cause(const inspection_result& result, const planted_fault& fault, const program& generated) {
+  bool has_branches = false;
+  for_each_statement(generated.statements,
+                     [&](const statement& each) { has_branches |= std::holds_alternative<branch>(each.action); });
   EXPECT_EQ(result.verdict, verdict::different);
-  EXPECT_EQ(result.uncompared, 0U) << result.report;
-  EXPECT_EQ(result.report.find("also:"), std::string::npos) << result.report;
+  // A wrong value may send a later branch another way, and the runs then have other tasks.
+  if (!has_branches) {
+    EXPECT_EQ(result.uncompared, 0U) << result.report;
+    EXPECT_EQ(result.report.find("also:"), std::string::npos) << result.report;
+  }
   const std::string lead = sluice::test::lead_of(result);
   sluice::test::expect_phrases(lead, {fault.task, "from inputs that agreed", fault.datum, fault.launch});
   std::size_t at = 0;
@@ -143,10 +149,10 @@ SLUICE_TEST(random_divergence, one_flipped_bit_is_traced_to_its_task_pass_and_el
     const auto faulty_run = [&generated](const sluice::options& given) { run(generated, given); };
 
     runs.chosen.inspect.only_hash = true;
-    expect_only_cause(runs.compare(faulty_run), *fault);
+    expect_only_cause(runs.compare(faulty_run), *fault, generated);
     runs.chosen.inspect.only_hash = false;
     const inspection_result with_values = runs.compare(faulty_run);
-    expect_only_cause(with_values, *fault);
+    expect_only_cause(with_values, *fault, generated);
     SCOPED_TRACE(with_values.report);
     sluice::test::expect_phrases(sluice::test::lead_of(with_values), {fault->element, " 1 of "});
   });

@@ -1,6 +1,7 @@
 #include "evaluator.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "printer.hpp"
@@ -19,6 +20,10 @@ class evaluator {
   explicit evaluator(const program& evaluated, std::vector<task_launch>* launches = nullptr)
       : program_(&evaluated), launches_(launches) {
     for (const datum& data : evaluated.data) variables_.push_back({std::vector<word>(data.size())});
+    for_each_statement(evaluated.statements, [this](const statement& each) {
+      if (const auto* const recorded = std::get_if<record_graph>(&each.action))
+        graphs_[recorded->graph] = &recorded->body;
+    });
   }
 
   trace run() && {
@@ -33,9 +38,10 @@ class evaluator {
  private:
   // A body's host code runs once and before any pass, so a buffer dropped in it has its value from before the loop.
   void observe_drops(const statement& outer) {
-    if (const auto* const repeated = std::get_if<loop>(&outer.action)) {
-      for (const statement& each : repeated->body) observe_drops(each);
-    } else if (const auto* const dropped = std::get_if<drop>(&outer.action)) {
+    for_each_body(outer, [this](const sequence& body) {
+      for (const statement& each : body) observe_drops(each);
+    });
+    if (const auto* const dropped = std::get_if<drop>(&outer.action)) {
       if (program_->data[dropped->data].made_from == origin::wrapped) observe_buffer(dropped->data, outer.line);
       variables_[dropped->data].dropped = true;
     }
@@ -67,6 +73,10 @@ class evaluator {
     std::visit([this](const auto& action) { this->perform(action); }, next.action);
   }
 
+  void run(const sequence& body) {
+    for (const statement& each : body) run(each);
+  }
+
   void perform(const create& action) {
     const datum& data = program_->data[action.data];
     std::vector<word>& values = variables_[action.data].values;
@@ -91,6 +101,10 @@ class evaluator {
 
   void perform(const fence& /*action*/) { trace_.push_back({line_, "the log", outcome::succeeded, log_}); }
 
+  void perform(const log_value& action) {
+    if (!variables_[action.data].failed) log_.push_back(variables_[action.data].values[0]);
+  }
+
   void perform(const swap_data& action) {
     variable& first = variables_[action.first];
     variable& second = variables_[action.second];
@@ -99,14 +113,28 @@ class evaluator {
   }
 
   void perform(const loop& action) {
+    const bool is_counted = action.kind == loop_form::repeat_n || action.kind == loop_form::repeat_scalar;
     const auto goes_on = [&](std::size_t done) {
-      return action.kind == loop_form::repeat_n ? done < action.passes : variables_[action.counter].values[0] != 0;
+      return is_counted ? done < action.passes : variables_[action.counter].values[0] != 0;
     };
     for (passes_.push_back(0); goes_on(passes_.back()); ++passes_.back()) {
-      for (const statement& each : action.body) run(each);
+      if (action.pass_copy) variables_[*action.pass_copy].values[0] = passes_.back();
+      run(action.body);
     }
     passes_.pop_back();
   }
+
+  void perform(const branch& action) {
+    const word value =
+        action.kind == branch_form::switch_on_host ? action.host_index : variables_[action.selector].values[0];
+    const bool is_if = action.kind == branch_form::if_scalar || action.kind == branch_form::if_condition;
+    const word taken = !is_if ? value : value != 0 ? 0 : 1;
+    if (taken < action.cases.size()) run(action.cases[taken]);
+  }
+
+  // A graph may be recorded in a body that never runs.
+  void perform(const record_graph& /*action*/) {}
+  void perform(const launch_graph& action) { run(*graphs_.at(action.graph)); }
 
   void perform(const task& action) {
     const bool fails = action.throws || reads_failed_data(action);
@@ -123,13 +151,13 @@ class evaluator {
     }
     if (action.by == vehicle::host_launch) log_.push_back(line_);
     variables_[action.target].values = result_of(action, salt);
-    if (launches_ != nullptr && action.computes == formula::mix) {
+    if (launches_ != nullptr && action.computes == formula::mix && !action.extent) {
       launches_->push_back({line_, passes_, variables_[action.target].values});
     }
   }
 
   [[nodiscard]] bool reads_failed_data(const task& action) const {
-    return (action.keeps && variables_[action.target].failed) ||
+    return (action.keeps && variables_[action.target].failed) || (action.extent && variables_[*action.extent].failed) ||
            (action.from && (variables_[action.from->source].failed || variables_[action.from->factor].failed)) ||
            (action.guard && action.guard->mode != token_mode::write && variables_[action.guard->token].failed);
   }
@@ -145,12 +173,14 @@ class evaluator {
       case formula::copy: result = source; break;
       case formula::set_bytes: std::ranges::fill(result, repeated_byte(salt)); break;
       case formula::add: result[0] += salt; break;
+      case formula::choose: result[0] = chosen_below(salt, factor); break;
+      case formula::set: result[0] = salt; break;
       case formula::sum:
         for (std::size_t i = 0; i < source.size(); ++i) result[0] += mixed(salt, i, 0, combined(source[i], factor));
         break;
       case formula::mix:
       case formula::mix_twice:
-        for (std::size_t i = 0; i < result.size(); ++i) {
+        for (std::size_t i = 0; i < (action.extent ? variables_[*action.extent].values[0] : result.size()); ++i) {
           const word read = source.empty() ? 0 : source[source_position(i, source.size(), action.source_is_target())];
           result[i] = mixed(salt, i, result[i], combined(read, factor));
           if (action.computes == formula::mix_twice) result[i] = mixed(salt, i, result[i], 0);
@@ -164,6 +194,7 @@ class evaluator {
   std::vector<task_launch>* launches_;
   std::vector<std::size_t> passes_;
   std::vector<variable> variables_;
+  std::map<std::size_t, const sequence*> graphs_;
   std::vector<word> log_;
   trace trace_;
   std::size_t line_ = 0;

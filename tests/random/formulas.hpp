@@ -30,4 +30,8 @@ RANDOM_HOST_DEVICE constexpr std::size_t source_position(std::size_t position, s
 
 constexpr word repeated_byte(word salt) { return (salt & 0xFF) * 0x0101010101010101; }
 
+RANDOM_HOST_DEVICE inline word chosen_below(word limit, word factor) {
+  return (mixed(limit, 0, 0, factor) >> 20) % limit;
+}
+
 }  // namespace random_programs

@@ -3,40 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "dice.hpp"
-#include "shapes.hpp"
+#include "task_generator.hpp"
 
 namespace random_programs {
 namespace {
 
-// These keep a program's run short. Each counts all passes of the enclosing loops.
-constexpr std::size_t most_elements_per_task = std::size_t{1} << 20;
-constexpr std::size_t most_nested_passes = 120;
-constexpr std::size_t most_slow_passes = 6;
-constexpr std::size_t deepest_nesting = 3;
+constexpr std::size_t most_launching_passes = 6;
 
-constexpr shape scalar_shape{form::scalar};
-constexpr shape token_shape{form::token};
-
-/// Left to chance, hardly any loop would fit in a graph, let alone be unrolled.
-enum class style : std::uint8_t { mixed, one_device, generated_kernels };
-
-struct scope {
-  style tasks = style::mixed;
-  place device;  ///< Of all tasks, unless they are mixed.
-  std::size_t depth = 0;
-  std::size_t passes = 1;
-};
-
-struct status {
-  bool written = false;
-  bool live = true;
-  bool counts_passes = false;  ///< It may be read, but only its loop may change or drop it.
-};
-
-class generator {
+class generator : task_generator {
  public:
-  explicit generator(std::uint64_t seed) : roll_(seed), shapes_(random_shapes(roll_)) {}
+  explicit generator(std::uint64_t seed) : task_generator(seed) {}
 
   program run(failures wanted) && {
     if (roll_.percent(25)) choose_style();
@@ -54,18 +30,21 @@ class generator {
   }
 
  private:
-  template <class Action>
-  void emit(Action action) {
-    statements_.push_back({std::move(action)});
-  }
-
   void add_statements(std::size_t count) {
     for (; count > 0; --count) add_statement();
   }
 
   void add_statement() {
     const bool outside_loops = scope_.depth == 0;
-    if (roll_.percent(10) && scope_.depth < deepest_nesting && !has_thrown_) return add_loop();
+    const bool may_nest = scope_.depth < deepest_nesting && !has_thrown_;
+    if (roll_.percent(10) && may_nest) return add_loop();
+    if (roll_.percent(outside_loops ? 4 : 8) && may_nest) return add_branch();
+    if (roll_.percent(3) && may_nest && outside_loops) return add_graph();
+    if (roll_.percent(10) && !has_thrown_ && !live_graphs_.empty() && scope_.passes <= most_launching_passes)
+      return add_launch();
+    if (roll_.percent(3)) return emit(log_value{readable_of_form(scalar_shape)});
+    if (roll_.percent(3)) return add_partial_update();
+    if (roll_.percent(2) && allows_default_place()) return add_set();
     if (roll_.percent(7) && outside_loops) return add_wait();
     if (roll_.percent(2) && outside_loops) return emit(fence{});
     if (roll_.percent(2) && outside_loops) return add_repeated_stretch();
@@ -78,175 +57,6 @@ class generator {
       return;
     }
     add_task(random_task());
-  }
-
-  // Data
-
-  [[nodiscard]] bool is_affordable(const shape& of) const {
-    return of.size() * scope_.passes <= most_elements_per_task;
-  }
-
-  /// The library's own tasks, which fill and swap, take no place.
-  [[nodiscard]] bool allows_default_place() const { return scope_.tasks == style::mixed || scope_.device == place{}; }
-
-  shape some_shape() {
-    const shape chosen = roll_.one_of(shapes_);
-    return roll_.percent(75) && is_affordable(chosen) ? chosen : scalar_shape;
-  }
-
-  data_id declare(const datum& data) {
-    data_.push_back(data);
-    status_.push_back({.written = data.made_from != origin::shape_only || data.kind == form::token});
-    emit(create{data_.size() - 1});
-    return data_.size() - 1;
-  }
-
-  data_id add_datum(const shape& of) {
-    datum data{of, origin::shape_only, roll_.bits()};
-    if (scope_.depth == 0 && roll_.percent(50)) {
-      data.made_from = origin::wrapped;
-      data.strides = random_strides(roll_, of);
-    } else if (allows_default_place() && roll_.percent(40)) {
-      data.made_from = origin::shape_and_value;
-    }
-    return declare(data);
-  }
-
-  /// Favours recent data, so that tasks conflict even when there is much of it.
-  template <class Suits>
-  std::optional<data_id> pick(const Suits& suits) {
-    std::vector<data_id> found;
-    for (data_id id = 0; id < data_.size(); ++id) {
-      if (status_[id].live && is_affordable(data_[id]) && suits(id)) found.push_back(id);
-    }
-    if (found.empty()) return std::nullopt;
-    if (found.size() > 3 && roll_.percent(40)) found.erase(found.begin(), found.end() - 3);
-    return roll_.one_of(found);
-  }
-
-  /// Data with a value that suits. If there is none, it is made with the shape `fallback`.
-  template <class Suits>
-  data_id readable(shape fallback, const Suits& suits) {
-    if (const auto found = pick([&](data_id id) { return status_[id].written && suits(id); })) return *found;
-    const data_id made = add_datum(fallback);
-    if (!status_[made].written) add_task(plain_task(made));
-    return made;
-  }
-
-  data_id readable_of_form(shape like) {
-    return readable(like, [&](data_id id) { return data_[id].kind == like.kind; });
-  }
-
-  data_id changeable_of_shape(shape like) {
-    return readable(like, [&](data_id id) { return data_[id] == like && !status_[id].counts_passes; });
-  }
-
-  void add_wait() {
-    if (const auto found = pick([this](data_id id) { return status_[id].written; })) emit(wait{*found});
-  }
-
-  void add_drop() {
-    if (const auto found = pick([this](data_id id) { return !status_[id].counts_passes; })) drop_datum(*found);
-  }
-
-  void drop_datum(data_id id) {
-    status_[id].live = false;
-    emit(drop{id});
-  }
-
-  void add_swap() {
-    const shape shared = some_shape();
-    const data_id first = changeable_of_shape(shared);
-    const bool with_itself = roll_.percent(10);
-    const data_id second = readable(shared, [&](data_id id) {
-      return data_[id] == shared && !status_[id].counts_passes && (id == first) == with_itself;
-    });
-    emit(swap_data{first, second});
-  }
-
-  // Tasks
-
-  place device_place() {
-    return roll_.percent(50) ? place{} : place{place::kind::device, static_cast<int>(roll_.below(3))};
-  }
-
-  place place_for(vehicle by) {
-    if (scope_.tasks != style::mixed) return scope_.device;
-    if (by == vehicle::host_launch) return {};
-    const bool may_use_host = by == vehicle::parallel_for || by == vehicle::cpu_task;
-    return may_use_host && roll_.percent(25) ? place{place::kind::host} : device_place();
-  }
-
-  vehicle some_vehicle() {
-    if (scope_.tasks == style::generated_kernels || roll_.percent(40)) return vehicle::parallel_for;
-    if (scope_.tasks == style::mixed && roll_.percent(60)) {
-      return roll_.percent(70) ? vehicle::cpu_task : vehicle::host_launch;
-    }
-    return roll_.percent(65) ? vehicle::stream_task : vehicle::cuda_kernel;
-  }
-
-  task plain_task(data_id target, vehicle by = vehicle::parallel_for) {
-    task made;
-    made.by = by;
-    made.where = place_for(by);
-    made.salt = roll_.bits();
-    made.target = target;
-    return made;
-  }
-
-  task task_for(data_id target) { return task_for(target, some_vehicle()); }
-
-  task task_for(data_id target, vehicle by) {
-    task made = plain_task(target, by);
-    const shape of = data_[target];
-    made.keeps = status_[target].written && roll_.percent(65);
-    made.slow = made.sees_host_state() && scope_.passes <= most_slow_passes && roll_.percent(50);
-    if (roll_.percent(made.sees_host_state() ? 40 : 5)) made.guard = some_token_use();
-
-    const bool is_cuda = by == vehicle::stream_task || by == vehicle::cuda_kernel;
-    if (is_cuda && roll_.percent(35)) made.computes = formula::mix_twice;
-    if (by == vehicle::stream_task && roll_.percent(35))
-      made.computes = roll_.one_of({formula::copy, formula::set_bytes});
-
-    std::optional<data_id> source;
-    const shape summed = some_shape();
-    if (by == vehicle::parallel_for && of == scalar_shape && summed != scalar_shape) {
-      made.computes = formula::sum;
-      source = readable_of_form(summed);
-    } else if (made.computes == formula::copy) {
-      source = readable(of, [&](data_id id) { return data_[id] == of && id != target; });
-    } else if (made.computes != formula::set_bytes && roll_.percent(85)) {
-      source = readable_of_form(of);
-    }
-    if (source) made.from = inputs{*source, readable_of_form(scalar_shape)};
-    return made;
-  }
-
-  token_use some_token_use() {
-    std::optional<data_id> token = pick([this](data_id id) { return data_[id].kind == form::token; });
-    if (!token || roll_.percent(5)) token = declare({token_shape});
-    return {*token,
-            roll_.one_of({token_mode::read, token_mode::read, token_mode::write, token_mode::rw, token_mode::rw})};
-  }
-
-  data_id some_target() {
-    const auto found = pick([this](data_id id) { return data_[id].kind != form::token && !status_[id].counts_passes; });
-    return found ? *found : add_datum(some_shape());
-  }
-
-  task random_task() { return task_for(some_target()); }
-
-  void add_task(const task& added) {
-    status_[added.target].written = true;
-    emit(added);
-  }
-
-  void add_throwing_task() {
-    scope_ = {};
-    task thrower = task_for(some_target(), vehicle::cpu_task);
-    thrower.throws = true;
-    add_task(thrower);
-    has_thrown_ = true;
   }
 
   // Patterns
@@ -316,49 +126,121 @@ class generator {
     add_task(counting);
   }
 
-  void add_loop() {
-    loop made;
-    made.kind = roll_.one_of({loop_form::repeat_n, loop_form::repeat_n, loop_form::while_condition,
-                              loop_form::while_condition, loop_form::while_scalar});
-    made.passes = some_pass_count();
-    const bool tested = made.kind != loop_form::repeat_n;
-    if (tested) {
-      made.counter = declare({scalar_shape});
-      status_[made.counter].counts_passes = true;
-      add_to_counter(made.counter, false, made.passes);
-    }
-
+  /// What the body writes may not have been written afterwards, unless it `always_runs`.
+  template <class Fill>
+  sequence make_body(const scope& inner, bool always_runs, const Fill& fill) {
     const std::vector<status> before = status_;
-    const scope outer = scope_;
+    const scope outer = std::exchange(scope_, inner);
     sequence enclosing = std::exchange(statements_, {});
-    if (scope_.tasks == style::mixed && roll_.percent(60)) choose_style();
     ++scope_.depth;
-    scope_.passes *= std::max<std::size_t>(made.passes, 1);
-    made.tested_at = place_for(vehicle::parallel_for);
-
-    add_statements(roll_.below(5));
-    if (tested) add_to_counter(made.counter, true, ~word{0});
-    add_statements(roll_.below(3));
+    fill();
     for (data_id id = before.size(); id < status_.size(); ++id) {
       if (status_[id].live && roll_.percent(75)) drop_datum(id);
     }
-
-    made.body = std::exchange(statements_, std::move(enclosing));
-    scope_ = outer;
-    if (tested) status_[made.counter].counts_passes = false;
-    for (data_id id = 0; made.passes == 0 && id < status_.size(); ++id) {
+    for (data_id id = 0; !always_runs && id < status_.size(); ++id) {
       status_[id].written = data_[id].kind == form::token || (id < before.size() && before[id].written);
     }
+    scope_ = outer;
+    return std::exchange(statements_, std::move(enclosing));
+  }
+
+  void maybe_choose_style() {
+    if (scope_.tasks == style::mixed && roll_.percent(60)) choose_style();
+  }
+
+  void add_loop() {
+    loop made;
+    made.kind = roll_.one_of({loop_form::repeat_n, loop_form::repeat_n, loop_form::repeat_scalar,
+                              loop_form::while_condition, loop_form::while_condition, loop_form::while_scalar});
+    made.passes = some_pass_count();
+    const bool counts_down = made.kind == loop_form::while_condition || made.kind == loop_form::while_scalar;
+    if (made.kind != loop_form::repeat_n) {
+      made.counter = declare({scalar_shape});
+      status_[made.counter].counts_passes = counts_down;
+      add_to_counter(made.counter, false, made.passes);
+    }
+    if (roll_.percent(20)) made.pass_copy = declare({scalar_shape});
+
+    scope inner = scope_;
+    inner.passes *= std::max<std::size_t>(made.passes, 1);
+    made.body = make_body(inner, made.passes > 0, [&] {
+      maybe_choose_style();
+      made.tested_at = place_for(vehicle::parallel_for);
+      if (made.pass_copy) status_[*made.pass_copy].written = true;
+      add_statements(roll_.below(5));
+      if (counts_down) add_to_counter(made.counter, true, ~word{0});
+      add_statements(roll_.below(3));
+    });
+    if (counts_down) status_[made.counter].counts_passes = false;
     emit(std::move(made));
   }
 
-  dice roll_;
-  std::vector<shape> shapes_;
-  std::vector<datum> data_;
-  std::vector<status> status_;
-  sequence statements_;  ///< Of the innermost open loop.
-  scope scope_;
-  bool has_thrown_ = false;
+  // Branches and graphs
+
+  /// A new scalar below `limit`, which depends on the data so far.
+  data_id add_choice(word limit) {
+    const data_id factor = readable_of_form(scalar_shape);
+    task choosing = plain_task(declare({scalar_shape}));
+    choosing.computes = formula::choose;
+    choosing.salt = limit;
+    choosing.from = inputs{factor, factor};
+    add_task(choosing);
+    return choosing.target;
+  }
+
+  void add_partial_update() {
+    const auto found = pick([this](data_id id) { return status_[id].written && data_[id].kind == form::vector; });
+    if (!found) return;
+    task partial = plain_task(*found);
+    partial.keeps = true;
+    partial.extent = add_choice(data_[*found].size() + 1);
+    add_task(partial);
+  }
+
+  void add_set() {
+    task setting = plain_task(changeable_of_shape(scalar_shape));
+    setting.computes = formula::set;
+    add_task(setting);
+  }
+
+  void add_branch() {
+    branch made;
+    made.kind = roll_.one_of({branch_form::if_scalar, branch_form::if_condition, branch_form::if_condition,
+                              branch_form::switch_scalar, branch_form::switch_scalar, branch_form::switch_on_host});
+    const bool is_if = made.kind == branch_form::if_scalar || made.kind == branch_form::if_condition;
+    made.selector = add_choice(is_if ? 2 : 4);
+    made.host_index = roll_.below(4);
+    const scope outer = scope_;
+    maybe_choose_style();
+    made.tested_at = place_for(vehicle::parallel_for);
+    for (std::size_t left = is_if ? roll_.between(1, 2) : 3; left > 0; --left) {
+      scope inner = scope_;
+      // A loop on a device then has to leave it for this case.
+      if (roll_.percent(15)) inner.tasks = style::mixed;
+      made.cases.push_back(make_body(inner, false, [this] { add_statements(roll_.below(4)); }));
+    }
+    scope_ = outer;
+    emit(std::move(made));
+  }
+
+  void add_graph() {
+    record_graph made{graphs_made_++, roll_.percent(30), {}};
+    made.body = make_body({style::mixed, {}, 1, most_launching_passes}, false, [this] {
+      maybe_choose_style();
+      add_statements(roll_.below(6));
+    });
+    live_graphs_.push_back(made.graph);
+    emit(std::move(made));
+  }
+
+  void add_launch() {
+    const launch_graph made{roll_.one_of(live_graphs_), roll_.percent(15)};
+    if (made.then_drops) std::erase(live_graphs_, made.graph);
+    emit(made);
+  }
+
+  std::size_t graphs_made_ = 0;
+  std::vector<std::size_t> live_graphs_;
 };
 
 }  // namespace

@@ -143,7 +143,8 @@ bool stays_on_one_device(const loop& tested) {
 }
 
 TEST(generator, makes_every_kind_of_loop) {
-  for (const loop_form kind : {loop_form::repeat_n, loop_form::while_condition, loop_form::while_scalar}) {
+  for (const loop_form kind :
+       {loop_form::repeat_n, loop_form::repeat_scalar, loop_form::while_condition, loop_form::while_scalar}) {
     SCOPED_TRACE(static_cast<int>(kind));
     const auto loop_occurs = [kind](const auto& test) {
       return occurs<loop>([&](const loop& l) { return l.kind == kind && test(l); });
@@ -161,6 +162,24 @@ TEST(generator, makes_every_kind_of_loop) {
     return stays_on_one_device(l) &&
            any_within<task>(l.body, [](const task& t) { return t.by == vehicle::stream_task; });
   }));
+}
+
+TEST(generator, makes_branches_graphs_logs_and_computed_numbers) {
+  for (const branch_form kind :
+       {branch_form::if_scalar, branch_form::if_condition, branch_form::switch_scalar, branch_form::switch_on_host}) {
+    const auto is_of_kind = [kind](const branch& b) { return b.kind == kind && any_within<task>(b.cases.back()); };
+    EXPECT_TRUE(occurs<loop>([&](const loop& l) { return l.passes > 1 && any_within<branch>(l.body, is_of_kind); }));
+  }
+  EXPECT_TRUE(occurs<branch>([](const branch& b) { return any_within<loop>(b.cases[0]); }));
+  EXPECT_TRUE(occurs<loop>([](const loop& l) { return l.passes > 1 && l.pass_copy; }));
+  EXPECT_TRUE(occurs<loop>(
+      [](const loop& l) { return l.passes > 1 && stays_on_one_device(l) && any_within<log_value>(l.body); }));
+  EXPECT_TRUE(occurs<loop>([](const loop& l) { return l.passes > 1 && any_within<launch_graph>(l.body); }));
+  EXPECT_TRUE(occurs<record_graph>([](const record_graph& g) { return any_within<launch_graph>(g.body); }));
+  EXPECT_TRUE(occurs<record_graph>([](const record_graph& g) { return g.by_scope && any_within<loop>(g.body); }));
+  EXPECT_TRUE(occurs<launch_graph>([](const launch_graph& g) { return g.then_drops; }));
+  EXPECT_TRUE(occurs<task>([](const task& t) { return t.extent.has_value(); }));
+  EXPECT_TRUE(occurs<task>([](const task& t) { return t.computes == formula::set; }));
 }
 
 TEST(generator, drops_a_wrapped_array_that_a_loop_goes_on_using) {

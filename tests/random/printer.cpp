@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::array form_names{"scalar", "vector", "matrix", "cube", "token"};
 constexpr std::array vehicle_names{"parallel_for", "cpu_task", "host_launch", "stream_task", "cuda_kernel"};
-constexpr std::array formula_names{"mix", "mix_twice", "copy", "set_bytes", "sum", "add"};
+constexpr std::array formula_names{"mix", "mix_twice", "copy", "set_bytes", "sum", "add", "choose", "set"};
 constexpr std::array token_mode_names{"read", "write", "rw"};
 
 template <class Names, class Enum>
@@ -69,20 +69,48 @@ class printer {
       out_ << ", " << name_of(action.guard->token) << '.' << name_in(token_mode_names, action.guard->mode);
     out_ << ") " << name_in(formula_names, action.computes);
     if (action.computes == formula::add) out_ << ' ' << static_cast<std::int64_t>(action.salt);
+    if (action.extent) out_ << " below " << name_of(*action.extent);
     out_ << suffix_for(action.where) << (action.slow ? ", slow" : "") << (action.throws ? ", throws" : "") << '\n';
   }
 
   void print(const loop& action) {
     switch (action.kind) {
       case loop_form::repeat_n: out_ << "repeat_n " << action.passes; break;
+      case loop_form::repeat_scalar: out_ << "repeat_n " << name_of(action.counter); break;
       case loop_form::while_scalar: out_ << "while_loop " << name_of(action.counter); break;
       case loop_form::while_condition:
         out_ << "while_loop condition(" << name_of(action.counter) << " != 0)" << suffix_for(action.tested_at);
         break;
     }
+    if (action.pass_copy) out_ << ", pass in " << name_of(*action.pass_copy);
+    print_body(action.body);
+  }
+
+  void print(const branch& action) {
+    constexpr std::array names{"if", "if condition", "switch", "switch on the host's"};
+    const bool is_on_host = action.kind == branch_form::switch_on_host;
+    out_ << name_in(names, action.kind) << ' '
+         << (is_on_host ? std::to_string(action.host_index) : name_of(action.selector));
+    for (std::size_t i = 0; i < action.cases.size(); ++i) {
+      if (i > 0) out_ << std::string(2 * depth_ + 6, ' ') << "next case";
+      print_body(action.cases[i]);
+    }
+  }
+
+  void print(const record_graph& action) {
+    out_ << 'g' << action.graph << (action.by_scope ? " = graph_capture" : " = record");
+    print_body(action.body);
+  }
+
+  void print(const launch_graph& action) {
+    out_ << "launch g" << action.graph << (action.then_drops ? ", and drop it\n" : "\n");
+  }
+  void print(const log_value& action) { out_ << "log " << name_of(action.data) << '\n'; }
+
+  void print_body(const sequence& body) {
     out_ << ":\n";
     ++depth_;
-    print(action.body);
+    print(body);
     --depth_;
   }
 

@@ -68,6 +68,8 @@ enum class formula : std::uint8_t {
   set_bytes,  ///< Every byte becomes the salt's lowest.
   sum,        ///< A reduction over the source.
   add,        ///< The salt is added to a scalar. Loops count with this.
+  choose,     ///< A scalar becomes a number below the salt that depends on the factor. Branches test this.
+  set,        ///< ctx.set gives a scalar the salt.
 };
 
 /// Either may be the task's target too.
@@ -99,6 +101,7 @@ struct task {
   bool keeps = false;  ///< rw() rather than write(), or a reduction with no_init.
   std::optional<inputs> from;
   std::optional<token_use> guard;
+  std::optional<data_id> extent;  ///< A scalar: only so many elements of a vector are mixed.
   bool slow = false;
   bool throws = false;
   bit_flip fault;  ///< Only with formula::mix. The evaluator ignores it.
@@ -124,6 +127,11 @@ struct wait {
 /// The log of the host_launch tasks is observed after it.
 struct fence {};
 
+/// The value joins the log of the host_launch tasks.
+struct log_value {
+  data_id data;
+};
+
 struct swap_data {
   data_id first;
   data_id second;
@@ -132,18 +140,41 @@ struct swap_data {
 struct statement;
 using sequence = std::vector<statement>;
 
-enum class loop_form : std::uint8_t { repeat_n, while_condition, while_scalar };
+enum class loop_form : std::uint8_t { repeat_n, repeat_scalar, while_condition, while_scalar };
 
 struct loop {
   loop_form kind = loop_form::repeat_n;
-  std::size_t passes = 0;  ///< For a while loop this is only what its counter is set to.
+  std::size_t passes = 0;  ///< For all but repeat_n this is only what its counter is set to.
   data_id counter = 0;     ///< A while loop goes on until this scalar is 0.
   place tested_at;
+  std::optional<data_id> pass_copy;  ///< Each pass first copies its number there.
   sequence body;
 };
 
+enum class branch_form : std::uint8_t { if_scalar, if_condition, switch_scalar, switch_on_host };
+
+/// An `if` has one or two cases, and a switch three.
+struct branch {
+  branch_form kind = branch_form::if_scalar;
+  data_id selector = 0;
+  std::size_t host_index = 0;
+  place tested_at;
+  std::vector<sequence> cases;
+};
+
+struct record_graph {
+  std::size_t graph = 0;
+  bool by_scope = false;
+  sequence body;
+};
+
+struct launch_graph {
+  std::size_t graph = 0;
+  bool then_drops = false;
+};
+
 struct statement {
-  std::variant<create, drop, wait, fence, swap_data, task, loop> action;
+  std::variant<create, drop, wait, fence, log_value, swap_data, task, loop, branch, record_graph, launch_graph> action;
   std::size_t line = 0;
 };
 
@@ -154,12 +185,21 @@ struct program {
 
 inline constexpr word garbage = 0xDEADBEEFDEADBEEF;
 
-/// Visits the statements in the order in which they are written, each loop before its body.
+template <class Statement, class Visit>
+void for_each_body(Statement& outer, const Visit& visit) {
+  if (auto* const repeated = std::get_if<loop>(&outer.action)) visit(repeated->body);
+  if (auto* const recorded = std::get_if<record_graph>(&outer.action)) visit(recorded->body);
+  if (auto* const choice = std::get_if<branch>(&outer.action)) {
+    for (auto& each : choice->cases) visit(each);
+  }
+}
+
+/// Visits the statements in the order in which they are written, each before its bodies.
 template <class Sequence, class Visit>
 void for_each_statement(Sequence& statements, const Visit& visit) {
   for (auto& each : statements) {
     visit(each);
-    if (auto* const inner = std::get_if<loop>(&each.action)) for_each_statement(inner->body, visit);
+    for_each_body(each, [&visit](Sequence& body) { for_each_statement(body, visit); });
   }
 }
 

@@ -89,6 +89,8 @@ class random_program : public sluice::test::on_each_backend {
       sluice::options chosen = GetParam();
       // Every fourth program runs with some of the optimizations off.
       if (seed % 4 == 0) chosen.disabled = static_cast<sluice::optimization>(dice(seed).below(optimization_sets));
+      if (seed % 16 == 1) chosen.host_loops = sluice::host_loops::force;
+      if (seed % 16 == 2) chosen.observe = {.draws = true, .dot_transfers = true, .dot_timings = true};
       const run_result result = run(generated, chosen);
       totals_.host_loops += result.counted.host_loops;
       totals_.device_loops += result.counted.device_loops;

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <exception>
+#include <functional>
+#include <map>
 #include <sluice/sluice.hpp>
 #include <tuple>
 #include <utility>
@@ -37,7 +39,11 @@ auto indices_of(const handle<View>& data) {
 class runner {
  public:
   runner(const program& submitted, const sluice::options& chosen)
-      : program_(&submitted), buffers_(submitted.data.size()), ctx_(chosen), handles_(submitted.data.size()) {
+      : program_(&submitted),
+        draws_(chosen.observe.draws),
+        buffers_(submitted.data.size()),
+        ctx_(chosen),
+        handles_(submitted.data.size()) {
     state_.guarded.resize(submitted.data.size());
   }
 
@@ -48,6 +54,7 @@ class runner {
       ctx_.finalize();
       return std::vector<word>{};
     });
+    if (draws_ && !ctx_.to_dot().ends_with("}\n")) throw std::logic_error("the drawing is cut short");
     observe_log();
     for (data_id id = 0; id < program_->data.size(); ++id) {
       if (program_->data[id].made_from == origin::wrapped) observe_buffer(id);
@@ -182,19 +189,81 @@ class runner {
     });
   }
 
+  void perform(const log_value& action) {
+    ctx_.log(get<scalar>(action.data))->*[state = &state_](word value) {
+      const std::lock_guard lock(state->log_mutex);
+      state->log.push_back(value);
+    };
+  }
+
   void perform(const loop& action) {
-    const auto body = [&] { submit(action.body); };
+    if (!action.pass_copy) return repeat(action, std::function<void()>([&] { submit(action.body); }));
+    repeat(action, std::function<void(const sluice::pass_number&)>([&](const sluice::pass_number& pass) {
+             ctx_.parallel_for(place_of(action.tested_at), sluice::box(1), get<scalar>(*action.pass_copy).write(),
+                               pass.read())
+                     .set_symbol("pass of line " + std::to_string(line_))
+                     ->*choose_loop{0};
+             submit(action.body);
+           }));
+  }
+
+  template <class Body>
+  void repeat(const loop& action, const Body& body) {
     if (action.kind == loop_form::repeat_n) return ctx_.repeat_n(action.passes, body);
     const handle<scalar>& counter = get<scalar>(action.counter);
+    if (action.kind == loop_form::repeat_scalar) return ctx_.repeat_n(counter, body);
     if (action.kind == loop_form::while_scalar) return ctx_.while_loop(counter, body);
-    ctx_.while_loop(ctx_.condition(place_of(action.tested_at), counter.read())->*is_not_zero{}, body);
+    ctx_.while_loop(test_of(action.counter, action.tested_at), body);
+  }
+
+  sluice::loop_test test_of(data_id tested, place where) const {
+    return ctx_.condition(place_of(where), get<scalar>(tested).read())->*is_not_zero{};
+  }
+
+  void perform(const branch& action) {
+    const auto body = [&](std::size_t number) { return [&, number] { submit(action.cases[number]); }; };
+    const auto choose = [&](const auto& test) {
+      action.cases.size() == 1 ? ctx_.if_then(test, body(0)) : ctx_.if_else(test, body(0), body(1));
+    };
+    switch (action.kind) {
+      case branch_form::if_scalar: return choose(get<scalar>(action.selector));
+      case branch_form::if_condition: return choose(test_of(action.selector, action.tested_at));
+      case branch_form::switch_scalar: return ctx_.switch_case(get<scalar>(action.selector), body(0), body(1), body(2));
+      case branch_form::switch_on_host: return ctx_.switch_case(action.host_index, body(0), body(1), body(2));
+    }
+  }
+
+  void perform(const record_graph& action) {
+    if (action.by_scope) {
+      sluice::graph_capture capture{ctx_};
+      submit(action.body);
+      graphs_[action.graph] = capture.finish();
+    } else {
+      graphs_[action.graph] = ctx_.record([&] { submit(action.body); });
+    }
+  }
+
+  void perform(const launch_graph& action) {
+    graphs_.at(action.graph).launch();
+    if (action.then_drops) graphs_.erase(action.graph);
   }
 
   void perform(const task& action) {
+    if (action.computes == formula::set) return ctx_.set(get<scalar>(action.target), action.salt);
     if (action.computes == formula::add) {
       const handle<scalar>& counter = get<scalar>(action.target);
       launch(action, ctx_.parallel_for(place_of(action.where), indices_of(counter), output(action, counter)),
              add_loop{action.salt, action.keeps});
+    } else if (action.computes == formula::choose) {
+      launch(action,
+             ctx_.parallel_for(place_of(action.where), sluice::box(1), get<scalar>(action.target).write(),
+                               get<scalar>(action.from->factor).read()),
+             choose_loop{action.salt});
+    } else if (action.extent) {
+      launch(action,
+             ctx_.parallel_for(place_of(action.where), sluice::extent_from(get<scalar>(*action.extent)),
+                               get<array<1>>(action.target).rw()),
+             mix_loop<std::size_t>{mixer::first_pass(action, action.salt)});
     } else if (action.computes == formula::sum) {
       with_handle(action.from->source, [&](const auto& source) { this->submit_sum(action, source); });
     } else {
@@ -268,6 +337,7 @@ class runner {
   }
 
   const program* program_;
+  bool draws_;
   trace trace_;
   std::size_t line_ = 0;
   // Tasks use these two until the context has ended, so they come before it.
@@ -275,6 +345,7 @@ class runner {
   host_state state_;
   sluice::context ctx_;
   std::vector<any_handle> handles_;
+  std::map<std::size_t, sluice::graph> graphs_;
 };
 
 }  // namespace

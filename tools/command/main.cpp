@@ -10,6 +10,7 @@
 
 #include "bisect.hpp"
 #include "compare/report_text.hpp"
+#include "devices.hpp"
 #include "reports.hpp"
 #include "show.hpp"
 #include "support/text.hpp"
@@ -52,7 +53,7 @@ struct report_options {
 };
 
 int run(int argc, char** argv) {
-  CLI::App app("Reads and compares the dumps that AUTO_DUMP=1 makes.", "sluice");
+  CLI::App app("Reads and compares the dumps that AUTO_DUMP=1 makes, and lists devices.", "sluice");
   app.require_subcommand(1);
   report_options reporting;
   std::string reference;
@@ -87,6 +88,11 @@ int run(int argc, char** argv) {
       "Exits with 0 if they are the same, 1 if they differ, and 125 if it cannot tell, as git bisect run expects.");
 
   const auto failed = [&search] { return search ? cannot_be_tested : trouble; };
+  devices_request listed;
+  CLI::App& machine = *app.add_subcommand("devices", "List the GPUs and the CPU");
+  machine.add_flag("--json", listed.as_json, "Print the list as JSON");
+  machine.add_option("--attribute", listed.attributes, "Also give this cudaDeviceAttr of each GPU")->type_name("ID");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& failure) {
@@ -94,6 +100,10 @@ int run(int argc, char** argv) {
   }
 
   try {
+    if (machine) {
+      list_devices(listed);
+      return 0;
+    }
     if (summary) {
       shown.dump = folder;
       const bool is_complete = show(shown);

@@ -35,35 +35,42 @@ void submit_kernels(const task_request& request, kernels_body body);
 /// The view at `index` of the task whose body this thread is running. Throws unless it is of type `expected`.
 const view& current_view(std::size_t index, const data_type& expected);
 
-enum class loop_kind : std::uint8_t {
+enum class control_kind : std::uint8_t {
   once,       ///< A plain sequence.
   counted,    ///< A number of passes known to the host.
   pre_test,   ///< Passes while a scalar is not zero.
   post_test,  ///< The same, after one pass in any case.
+  if_set,     ///< Its first sequence if a scalar is not zero, and otherwise its second, if it has one.
+  switch_on,  ///< The sequence whose number a scalar holds, if there is one.
 };
 
-struct loop_header {
+struct control_header {
   const char* operation;
   source_site site;
-  loop_kind kind;
+  control_kind kind;
   std::uint64_t count = 0;
+  bool is_kept = false;  ///< It becomes a sluice::graph, rather than running.
 };
 
-/// Records the tasks submitted during its life as the body of a loop. Without finish(), they are discarded.
+class kept_graph;
+
+/// Records the tasks submitted during its life. Without finish() or keep(), they are discarded.
 class recording_scope {
  public:
-  recording_scope(std::shared_ptr<runtime> owner, const loop_header& header);
+  recording_scope(std::shared_ptr<runtime> owner, const control_header& header);
   recording_scope(const recording_scope&) = delete;
   recording_scope& operator=(const recording_scope&) = delete;
   ~recording_scope();
 
-  /// `flag` is the scalar that a tested loop reads.
+  /// `flag` is the scalar that a tested loop or a branch reads.
   void finish(const datum_ref& flag = nullptr);
   /// For destructors: an error becomes a failure of the loop, which a later wait or finalize reports.
   void finish_without_throwing(const datum_ref& flag) noexcept;
+  [[nodiscard]] std::shared_ptr<kept_graph> keep(source_site site);
 
  private:
   std::shared_ptr<runtime> owner_;  ///< Null once finished.
+  std::uint64_t number_;
 };
 
 /// Throws usage_error for a negative count.

@@ -34,7 +34,7 @@ struct access {
   place where;
 };
 
-enum class task_kind : std::uint8_t { task, parallel_for, host_launch, cuda_kernel, cuda_kernel_chain, condition };
+enum class task_kind : std::uint8_t { task, parallel_for, host_launch, cuda_kernel, cuda_kernel_chain, condition, log };
 
 struct task_request {
   std::shared_ptr<runtime> owner;
@@ -64,6 +64,8 @@ class host_work {
 
   /// Covers the elements `[first, last)`, leaving the reductions over them in `partial`.
   virtual void run(const view* views, std::size_t first, std::size_t last, std::byte* partial) = 0;
+  /// `elements`, unless a scalar among the views has the number.
+  [[nodiscard]] virtual std::size_t elements_in(const view* /*views*/) const { return elements; }
   /// Folds `count` partial results, in order, into the reductions' data.
   virtual void combine(const view* /*views*/, const std::byte* /*partials*/, std::size_t /*count*/) {}
 
@@ -72,6 +74,8 @@ class host_work {
   /// Of a parallel_for: what this body cost per element when it last ran, or 0. Null for a body that may block.
   std::atomic<float>* nanoseconds_per_element = nullptr;
 };
+
+inline constexpr std::size_t no_access = ~std::size_t{0};
 
 /// What the runtime must know to launch a generated kernel; see kernels/parameters.hpp.
 struct generated_kernel {
@@ -84,6 +88,8 @@ struct generated_kernel {
   std::size_t body_size;
   std::size_t typed_accesses;  ///< The body takes these; later ones came from add_deps.
   std::size_t partial_size;
+  /// The access whose scalar has the extent. Its address takes the place of the first index.
+  std::size_t extent_access = no_access;
 };
 
 }  // namespace sluice::detail

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <sluice/detail/body_traits.hpp>
 #include <sluice/detail/task_request.hpp>
+#include <sluice/extent_from.hpp>
 #include <sluice/kernels/dependent_launch.cuh>
 #include <sluice/kernels/parameters.hpp>
 #include <sluice/kernels/reduce.cuh>
@@ -98,7 +99,8 @@ __device__ __forceinline__ typename Slot::argument device_argument([[maybe_unuse
   }
 }
 
-template <std::size_t Rank, std::size_t A, std::size_t W, std::size_t PartialSize, class... Slots, class Body>
+template <class Extent, std::size_t Rank, std::size_t A, std::size_t W, std::size_t PartialSize, class... Slots,
+          class Body>
 __device__ __forceinline__ void run_task(
     [[maybe_unused]] const kernel_parameters<Rank, slot_list<A, W, PartialSize, Slots...>, Body>& task,
     [[maybe_unused]] task_grid grid) {
@@ -107,33 +109,39 @@ __device__ __forceinline__ void run_task(
     wait_for_previous_kernel();
     if (task.header.guard != nullptr && !*task.header.guard) return;
     [[maybe_unused]] arguments<Slots...> values{{device_argument<Slots>(task.pointers, task.words + 2 * Rank)}...};
-    for_each_index<Rank>(task.words, task.words + Rank, task.header.items, grid,
-                         [&](auto... index) { task.body(index..., values.template get<Slots>()...); });
+    const auto visit = [&](auto... index) { task.body(index..., values.template get<Slots>()...); };
+    if constexpr (Extent::access == no_access) {
+      for_each_index<Rank>(task.words, task.words + Rank, task.header.items, grid, visit);
+    } else {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): see generated_kernel
+      const std::size_t bounds[] = {0, Extent::read(reinterpret_cast<const void*>(task.words[0]))};
+      for_each_index<1>(bounds, bounds + 1, task.header.items, grid, visit);
+    }
     if constexpr (PartialSize > 0) finish_reductions<PartialSize>(values, task.pointers, task.header.scratch, grid);
   }
 #endif
 }
 
-template <class Parameters>
+template <class Parameters, class Extent>
 __global__ void __launch_bounds__(max_block_threads) parallel_for_kernel(const __grid_constant__ Parameters task) {
-  run_task(task, {blockIdx.z, gridDim.z});
+  run_task<Extent>(task, {blockIdx.z, gridDim.z});
 }
 
-template <class Parameters>
+template <class Parameters, class Extent>
 __global__ void __launch_bounds__(max_block_threads)
     parallel_for_batch(const __grid_constant__ kernel_batch<Parameters> batch) {
   const unsigned depth = batch.tasks[0].header.depth;
-  run_task(batch.tasks[blockIdx.z / depth], {blockIdx.z % depth, depth});
+  run_task<Extent>(batch.tasks[blockIdx.z / depth], {blockIdx.z % depth, depth});
 }
 
-template <std::size_t Rank, class Slots, class Body, bool Batches>
+template <std::size_t Rank, class Slots, class Body, bool Batches, class Extent = fixed_extent>
 const generated_kernel& generated_kernel_of() {
   using parameters = kernel_parameters<Rank, Slots, Body>;
   constexpr std::size_t pointers_offset = sizeof(launch_header) + parameters::word_count * sizeof(std::size_t);
   const void* batch_function = nullptr;
-  if constexpr (Batches) batch_function = reinterpret_cast<const void*>(&parallel_for_batch<parameters>);
+  if constexpr (Batches) batch_function = reinterpret_cast<const void*>(&parallel_for_batch<parameters, Extent>);
   static const generated_kernel kernel{
-      .function = reinterpret_cast<const void*>(&parallel_for_kernel<parameters>),
+      .function = reinterpret_cast<const void*>(&parallel_for_kernel<parameters, Extent>),
       .batch_function = batch_function,
       .batch_capacity = Batches ? kernel_batch<parameters>::capacity : 0,
       .parameters_size = sizeof(parameters),
@@ -141,7 +149,8 @@ const generated_kernel& generated_kernel_of() {
       .body_offset = round_up(pointers_offset + parameters::pointer_count * sizeof(void*), alignof(Body)),
       .body_size = std::is_empty_v<Body> ? 0 : sizeof(Body),
       .typed_accesses = Slots::accesses,
-      .partial_size = Slots::partial_size};
+      .partial_size = Slots::partial_size,
+      .extent_access = Extent::access};
   return kernel;
 }
 

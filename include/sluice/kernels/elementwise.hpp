@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <sluice/box.hpp>
 #include <sluice/detail/view_traits.hpp>
 
 namespace sluice::detail {
 
-// Data that only Sluice has allocated is packed, whatever its rank.
+// Data that only Sluice has allocated is packed, whatever its rank. So is any scalar.
 template <class T>
 struct fill_elements {
   T value;
@@ -19,6 +20,27 @@ struct fill_elements {
     } else {
       data.data_handle()[i] = value;
     }
+  }
+};
+
+struct add_one {
+  SLUICE_HOST_DEVICE void operator()(std::size_t /*index*/, scalar_view<std::uint64_t> count) const { ++*count; }
+};
+
+/// Negative counts become 0.
+template <class Count>
+struct copy_count {
+  SLUICE_HOST_DEVICE void operator()(std::size_t /*index*/, scalar_view<std::uint64_t> to,
+                                     scalar_view<const Count> from) const {
+    *to = *from > 0 ? static_cast<std::uint64_t>(*from) : 0;
+  }
+};
+
+struct take_one {
+  SLUICE_HOST_DEVICE bool operator()(scalar_view<std::uint64_t> left) const {
+    if (*left == 0) return false;
+    --*left;
+    return true;
   }
 };
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <sluice/detail/body_traits.hpp>
 #include <sluice/detail/task_request.hpp>
+#include <sluice/extent_from.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -25,17 +26,24 @@ class host_task final : public host_work {
   Body body_;
 };
 
-template <std::size_t Rank, class Slots, class Body>
+template <std::size_t Rank, class Slots, class Body, class Extent = fixed_extent>
 class host_loop;
 
-template <std::size_t Rank, std::size_t A, std::size_t W, std::size_t PartialSize, class... Slots, class Body>
-class host_loop<Rank, slot_list<A, W, PartialSize, Slots...>, Body> final : public host_work {
+template <std::size_t Rank, std::size_t A, std::size_t W, std::size_t PartialSize, class... Slots, class Body,
+          class Extent>
+class host_loop<Rank, slot_list<A, W, PartialSize, Slots...>, Body, Extent> final : public host_work {
  public:
   host_loop(const index_range& range, Body body) : range_(range), body_(std::move(body)) {
     static std::atomic<float> cost{0};
-    for (const std::size_t extent : range.extents) elements *= extent;
+    if constexpr (Extent::access != no_access) range_.extents[0] = ~std::size_t{0};
+    for (const std::size_t extent : range_.extents) elements *= extent;
     partial_size = PartialSize;
     nanoseconds_per_element = &cost;
+  }
+
+  [[nodiscard]] std::size_t elements_in([[maybe_unused]] const view* views) const override {
+    if constexpr (Extent::access != no_access) return Extent::read(views[Extent::access].address);
+    return elements;
   }
 
   void run([[maybe_unused]] const view* views, std::size_t first, std::size_t last,

@@ -5,6 +5,7 @@
 #include <memory>
 #include <sluice/box.hpp>
 #include <sluice/detail/runtime_api.hpp>
+#include <sluice/extent_from.hpp>
 #include <sluice/logical_data.hpp>
 #include <string>
 #include <type_traits>
@@ -40,7 +41,10 @@ struct read_signature<signature<HostOnly, Rank, Dependencies...>, Next, Rest...>
                 "sluice: a task's arguments are a place, a shape, and dependencies such as x.read() or x.rw()");
 
   static auto extended() {
-    if constexpr (task_dependency<Next>) {
+    if constexpr (is_computed_extent<Next>) {
+      static_assert(Rank == 0, "sluice: a task has only one shape");
+      return signature<HostOnly, 1, Dependencies..., Next>{};
+    } else if constexpr (task_dependency<Next>) {
       return signature<HostOnly, Rank, Dependencies..., Next>{};
     } else if constexpr (index_space<Next>) {
       static_assert(Rank == 0, "sluice: a task has only one shape");
@@ -77,6 +81,7 @@ class builder_base {
   template <task_dependency... Added>
   Builder& add_deps(Added... added) {
     static_assert(!(Added::reduces || ...), "sluice: reduce() cannot be passed to add_deps");
+    static_assert(!(is_computed_extent<Added> || ...), "sluice: extent_from() cannot be passed to add_deps");
     (take(added), ...);
     return static_cast<Builder&>(*this);
   }

@@ -22,10 +22,10 @@ constexpr body_target usable_target() {
   return HostOnly && target_of<Body>() == body_target::both ? body_target::cpu : target_of<Body>();
 }
 
-template <std::size_t Rank, class Slots, class Body>
+template <std::size_t Rank, class Slots, class Extent = fixed_extent, class Body>
 void submit_host_loop(const task_request& request, const index_range& range, Body body) {
   if constexpr (loop_signature<Body, std::make_index_sequence<Rank>, Slots>::fits) {
-    submit_host(request, std::make_shared<host_loop<Rank, Slots, Body>>(range, std::move(body)));
+    submit_host(request, std::make_shared<host_loop<Rank, Slots, Body, Extent>>(range, std::move(body)));
   }
 }
 
@@ -49,18 +49,19 @@ class parallel_for_builder<detail::signature<HostOnly, Rank, Dependencies...>>
   template <class Body>
   void operator->*(Body body) const {
     using slots = detail::slots_without_tokens<Dependencies...>;
+    using extent = typename detail::find_extent<0, Dependencies...>::type;
     constexpr detail::body_target target = detail::usable_target<Body, HostOnly>();
     [[maybe_unused]] const bool on_gpu = detail::runs_on_gpu(this->request_, target);
 #ifdef __NVCC__
     if constexpr (target != detail::body_target::cpu) {
       if (on_gpu) {
-        const auto& kernel = detail::generated_kernel_of<Rank, slots, Body, true>();
+        const auto& kernel = detail::generated_kernel_of<Rank, slots, Body, true, extent>();
         return detail::submit_generated(this->request_, kernel, this->range_, &body);
       }
     }
 #endif
     if constexpr (target != detail::body_target::gpu) {
-      detail::submit_host_loop<Rank, slots>(this->request_, this->range_, std::move(body));
+      detail::submit_host_loop<Rank, slots, extent>(this->request_, this->range_, std::move(body));
     }
   }
 };

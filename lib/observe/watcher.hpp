@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "observe/drawing.hpp"
+#include "observe/growing_file.hpp"
+#include "observe/timer.hpp"
+
+namespace sluice::detail {
+
+/// Draws and times one context, as its settings ask.
+class watcher final : public plan_observer, immovable {
+ public:
+  /// Throws setting_error if a file cannot be written. `gpu` may be null.
+  watcher(const observation_settings& chosen, accelerator* gpu);
+
+  /// Null if nothing is drawn.
+  [[nodiscard]] drawing* picture() { return drawing_ ? &*drawing_ : nullptr; }
+  [[nodiscard]] bool times() const { return timer_.has_value(); }
+
+  void planned(operation& next, bool in_graph) override;
+  void copying(const datum& data, memory_id from, memory_id to) override;
+
+  [[nodiscard]] std::string to_dot();
+  /// Writes the files. All work must have finished.
+  void finish(const statistics& counted);
+
+ private:
+  std::string statements(const std::string& prefix);
+
+  observation_settings settings_;
+  growing_file* dot_file_ = nullptr;
+  std::optional<drawing> drawing_;
+  std::optional<timer> timer_;
+  std::optional<timed_work> next_copy_;
+};
+
+}  // namespace sluice::detail

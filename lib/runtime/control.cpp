@@ -1,0 +1,193 @@
+// Runs recordings: as one graph where that is possible, and otherwise from the host.
+#include <algorithm>
+#include <array>
+#include <sluice/error.hpp>
+#include <utility>
+
+#include "inspect/inspector.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+namespace {
+
+constexpr std::size_t most_reasons_kept = 32;
+
+}  // namespace
+
+bool runtime::can_be_graph(const recording& whole) const {
+  return gpu_ && whole.single_device() && (backend_ != backend::stream || gpu_->joins_capture()) &&
+         (has_conditional_nodes_ || !whole.has_control());
+}
+
+std::optional<loop_outline> runtime::outline_if_interruptible(const recording& loop) const {
+  // Virtual devices of the CPU take part, so that this is tested without a GPU.
+  const bool has_graphs = gpu_ ? has_conditional_nodes_ && backend_ != backend::stream && !gpu_->joins_capture()
+                               : machine_.separate_memories && backend_ != backend::serial;
+  return has_graphs ? interruptible_outline(loop) : std::nullopt;
+}
+
+std::string runtime::why_on_host(const recording& driven) const {
+  if (const std::optional<graph_obstacle>& obstacle = driven.obstacle())
+    return describe(obstacle->task) + " " + obstacle->why;
+  if (!driven.single_device()) return "it has no task for a GPU";
+  if (backend_ == backend::stream && !gpu_->joins_capture()) return "the back end is stream";
+  if (host_loops_ == host_loops::force) return "SLUICE_HOST_LOOPS or options.host_loops is force";
+  if (!has_conditional_nodes_) return "the driver is older than 12.8, and lacks conditional nodes";
+  return "dumping values, or stopping at a difference, needs the host";
+}
+
+// Before anything has run, so that nothing has changed.
+void runtime::reject_host_control(const recording& whole) const {
+  const bool in_capture = gpu_ && gpu_->joins_capture();
+  const bool is_forbidden = gpu_ && host_loops_ == host_loops::forbid && backend_ != backend::stream;
+  if ((!in_capture && !is_forbidden) || !whole.has_control() || can_be_graph(whole) || outline_if_interruptible(whole))
+    return;
+  if (whole.kind() != control_kind::once) {
+    throw usage_error("the host would have to drive " + describe(whole.header()) + ", because " + why_on_host(whole) +
+                      (in_capture ? ". A stream capture cannot hold that."
+                                  : ". Change that, or set SLUICE_HOST_LOOPS or options.host_loops to allow."));
+  }
+  for (const recording::item& item : whole.items()) {
+    if (const recording* const inner = inner_of(item)) reject_host_control(*inner);
+  }
+}
+
+void runtime::note_host_control(const recording& driven) {
+  ++counted_.host_loops;
+  const source_site site = driven.header().site;
+  const auto is_here = [site](source_site each) { return each.file == site.file && each.line == site.line; };
+  if (!gpu_ || explained_.size() == most_reasons_kept || std::ranges::any_of(explained_, is_here)) return;
+  explained_.push_back(site);
+  counted_.host_loop_reasons.push_back("the host drove " + describe(driven.header()) + ", because " +
+                                       why_on_host(driven));
+}
+
+void runtime::run(const recording& whole, std::shared_ptr<replay>* prepared) {
+  const bool deserves_graph = whole.has_control() || (whole.header().is_kept && !whole.has_logs());
+  if (deserves_graph && can_be_graph(whole) && (!inspector_ || inspector_->allows_graph(whole))) {
+    return run_as_graph(whole, prepared);
+  }
+  if (whole.kind() == control_kind::once) {
+    for (const recording::item& item : whole.items()) run(item);
+  } else if (const std::shared_ptr<failure> cause = is_loop(whole.kind()) ? drive_loop(whole) : drive_branch(whole)) {
+    abandon(whole, cause);
+  }
+}
+
+// It is planned like any other work, so data moves as it needs to.
+void runtime::run(const recording::item& item) {
+  if (const recording* const inner = inner_of(item)) return run(*inner);
+  planner_.reserve(std::get<task>(item));
+  plan(std::get<task>(item));
+}
+
+void runtime::run_as_graph(const recording& whole, std::shared_ptr<replay>* prepared) {
+  const bool is_same_each_time = !inspector_ && (!watcher_ || !watcher_->times()) && !gpu_->joins_capture();
+  if (whole.has_logs()) {
+    run_with_logs(whole);
+  } else if (prepared != nullptr && is_same_each_time) {
+    *prepared = planner_.prepare(whole, *whole.single_device(), *prepared);
+    planner_.plan(whole, *prepared);
+  } else {
+    plan_graph(whole);
+  }
+  if (whole.has_control()) ++counted_.device_loops;
+}
+
+void runtime::plan_graph(const recording& whole) {
+  inspector_ ? inspector_->plan(whole, *whole.single_device()) : planner_.plan(whole, *whole.single_device());
+}
+
+log_pump runtime::make_log_pump(device_id device) {
+  std::unique_ptr<message_log>& log = logs_[device];
+  if (!log) log = gpu_->make_log(device);
+  return {this, planner_, device, log->address, gpu_->kernel(builtin_kernel::log)};
+}
+
+// The caller waits, so that callbacks keep their order with whatever it prints next.
+void runtime::run_with_logs(const recording& whole) {
+  log_pump pump = make_log_pump(*whole.single_device());
+  const std::shared_ptr<const recording> sending = pump.on_device(whole);
+  pump.deliver_during([&] {
+    plan_graph(*sending);
+    planner_.await_host_launches();
+  });
+  if (!pump.thrown()) return;
+  const std::string message = describe(pump.thrower()) + " threw: " + describe(pump.thrown());
+  abandon(whole, scheduler_.failures().add(planner_.next_id(), message, pump.thrown(), true));
+}
+
+runtime::flag_value runtime::read_flag(datum& flag) {
+  // No copy is valid if only a body that did not run would have written it.
+  if (flag.valid.none()) return {};
+  std::array<std::uint64_t, 2> words{};  // The widest integer has 128 bits.
+  std::shared_ptr<failure> cause = planner_.read(flag, words.data());
+  return {words[1] == 0 ? words[0] : ~std::uint64_t{0}, std::move(cause)};
+}
+
+// These two return the failure that kept the construct from running to its end.
+std::shared_ptr<failure> runtime::drive_branch(const recording& branch) {
+  note_host_control(branch);
+  const auto [flag, cause] = read_flag(*branch.flag());
+  const std::uint64_t taken = case_for(branch.kind(), flag);
+  if (!cause && taken < branch.items().size()) run(branch.items()[taken]);
+  return cause;
+}
+
+std::shared_ptr<failure> runtime::drive_loop(const recording& loop) {
+  const control_header& header = loop.header();
+  const op_id start = planner_.next_id();
+  std::shared_ptr<failure> cause;
+  const auto read = [&](datum& scalar) {
+    flag_value value = read_flag(scalar);
+    if (!cause) cause = std::move(value.cause);
+    return cause ? 0 : value.number;
+  };
+  const auto goes_on = [&](std::uint64_t passes_done) {
+    if (header.kind == control_kind::counted) return passes_done < header.count;
+    return (header.kind == control_kind::post_test && passes_done == 0) || read(*loop.flag()) != 0;
+  };
+
+  // A dump counts the passes of the loop as it was written.
+  const std::optional<loop_outline> outline = inspector_ ? std::nullopt : outline_if_interruptible(loop);
+  std::optional<interruptible_loop> ahead;
+  if (outline) {
+    const auto number = [&] {
+      return make_datum(detail::describe(shape_of<scalar_view<std::uint64_t>>{}), header.site);
+    };
+    ahead.emplace(loop, *outline, interruptible_loop::state{number(), number(), number()},
+                  gpu_ ? &gpu_->kernel(builtin_kernel::loop_bookkeeping) : nullptr);
+  } else {
+    note_host_control(loop);
+  }
+
+  std::shared_ptr<replay> prepared;
+  const inspector::host_loop observed(inspector_.get(), header);
+  for (std::uint64_t passes = 0; !cause && goes_on(passes); ++passes) {
+    const op_id pass_start = planner_.next_id();
+    if (ahead) {
+      run(ahead->start(passes));
+      run(ahead->on_device(), &prepared);
+      const std::uint64_t stopped_at = read(*ahead->scalars().stopped_at);
+      if (stopped_at == 0) break;
+      passes = header.kind == control_kind::counted ? read(*ahead->scalars().passes) : passes;
+      for (std::size_t step = stopped_at - 1; step < outline->steps.size(); ++step) run(*outline->steps[step]);
+    } else {
+      for (const recording::item& item : loop.items()) run(item);
+    }
+    observed.end_pass();
+    // A body must not overlap itself, and a failure must end the loop in the pass where it happens.
+    scheduler_.finish_host_work(pass_start);
+    if (!cause) cause = scheduler_.failures().casualty_since(start);
+  }
+  return cause;
+}
+
+// What was cut short has not written what the program would have computed.
+void runtime::abandon(const recording& whole, const std::shared_ptr<failure>& cause) {
+  for (const recorded_use& use : whole.uses()) {
+    if (use.writes) planner_.spoil_value(*use.data, cause);
+  }
+}
+
+}  // namespace sluice::detail
