@@ -8,4 +8,6 @@ target_compile_features(sluice_sample_sparse PUBLIC cxx_std_20)
 
 sluice_add_executable(hello hello.cu)
 sluice_add_executable(cg cg.cu LINK sluice_sample_sparse)
-sluice_add_executable(planted_bug planted_bug.cu)
+foreach(sample heat newton pagerank planted_bug replay)
+  sluice_add_executable(${sample} ${sample}.cu)
+endforeach()

@@ -32,7 +32,7 @@ install_packages() {
 
 install_library_packages() { install_packages g++ cmake ninja-build libtbb-dev nlohmann-json3-dev libcli11-dev; }
 
-install_test_packages() { install_packages libgtest-dev libgmock-dev libbenchmark-dev python3-numpy jq; }
+install_test_packages() { install_packages libgtest-dev libgmock-dev libbenchmark-dev python3-numpy jq graphviz; }
 
 # Prints the include folder of the CCCL in .deps/, or nothing.
 fetched_cccl() {

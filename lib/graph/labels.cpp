@@ -60,7 +60,7 @@ std::string describe(const std::exception_ptr& exception) {
 }
 
 std::string describe_bytes(std::size_t bytes) {
-  std::string exact = std::to_string(bytes) + " bytes";
+  std::string exact = std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes");
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   if (bytes < 1024) return exact;
   double amount = static_cast<double>(bytes) / 1024;

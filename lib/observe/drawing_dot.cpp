@@ -55,13 +55,19 @@ class drawing::renderer {
   struct datum_state {
     node_set writers;  ///< Several after a branch.
     node_set readers;
-    node_set copies;  ///< On their way to the next user.
+    node_set copies;        ///< On their way to the next reader.
+    node_set early_copies;  ///< Of what a loop has yet to write.
+  };
+  /// A node that has no edge from within its body gets one from here.
+  struct decision {
+    std::size_t cluster;
+    std::string node;
+    node_set governed;
   };
   using history = std::map<std::uint64_t, datum_state>;
   struct fork {
     history before;
     history merged;
-    std::string decision;
   };
 
   [[nodiscard]] const cluster& cluster_at(std::size_t number) const { return drawn_->clusters_[number]; }
@@ -109,21 +115,33 @@ class drawing::renderer {
 
   void connect(const node_set& sources, const std::string& to, const char* look = "") {
     for (const std::string& from : sources) {
+      is_anchored_ |= !decisions_.empty() && decisions_.back().governed.contains(from);
       if (from != to && connected_.emplace(from, to).second)
         edges_.append("  ").append(from).append(" -> ").append(to).append(look).append(";\n");
     }
   }
 
-  void access(const std::string& node, std::uint64_t data, access_mode mode) {
-    datum_state& state = history_[data];
-    connect(std::exchange(state.copies, {}), node);
-    if (reads(mode) || state.readers.empty()) connect(state.writers, node);
-    if (writes(mode)) {
-      connect(state.readers, node, " [color=gray60]");
-      state = {{node}, {}, {}};
-    } else {
-      state.readers.insert(node);
+  // True dependencies come first, because two nodes get only one edge.
+  void access(const std::string& node, std::span<const use> uses) {
+    is_anchored_ = false;
+    for (const auto& [data, mode] : uses) {
+      if (!reads(mode)) continue;
+      connect(history_[data].writers, node);
+      connect(std::exchange(history_[data].copies, {}), node);
     }
+    for (const auto& [data, mode] : uses) {
+      datum_state& state = history_[data];
+      if (!writes(mode)) {
+        state.readers.insert(node);
+        continue;
+      }
+      connect(state.readers.empty() ? state.writers : state.readers, node, " [color=gray60]");
+      for (const std::string& copy : state.early_copies) connect({node}, copy);
+      state = {{node}, {}, {}, {}};
+    }
+    if (decisions_.empty()) return;
+    if (!is_anchored_) connect({decisions_.back().node}, node, " [style=dashed]");
+    for (decision& each : decisions_) each.governed.insert(node);
   }
 
   void add_task(const entry& added, std::size_t number) {
@@ -135,8 +153,7 @@ class drawing::renderer {
     }
     const std::string node =
         add_node(added.in_cluster, lines, added.on_host ? "fillcolor=\"#dbe9f6\"" : "fillcolor=\"#dff0d8\"");
-    connect(std::exchange(decided_by_, {}), node, " [style=dashed]");
-    for (const use& each : added.uses) access(node, each.data, each.mode);
+    access(node, added.uses);
   }
 
   void add_copies_before(std::size_t position) {
@@ -148,8 +165,9 @@ class drawing::renderer {
                                         {"copy " + name_of(data), describe(from) + " to " + describe(to),
                                          describe_bytes(bytes) + (count > 1 ? ", " + counted(count, "time") : "")},
                                         "shape=note, style=filled, fillcolor=\"#fdf2d0\"");
-      connect(history_[data].writers, node);
-      history_[data].copies.insert(node);
+      datum_state& state = history_[data];
+      connect(state.writers, node);
+      (state.writers.empty() && from != memory_id::host ? state.early_copies : state.copies).insert(node);
     }
   }
 
@@ -157,30 +175,25 @@ class drawing::renderer {
     const std::uint64_t flag = cluster_at(number).flag;
     const std::string node =
         add_node(number, {name_of(flag) + "?"}, "shape=hexagon, style=filled, fillcolor=\"#fbe3d6\"");
-    connect(std::exchange(decided_by_, {}), node, " [style=dashed]");
-    access(node, flag, access_mode::read);
+    access(node, std::array{use{flag, access_mode::read}});
     return node;
   }
 
   void begin(std::size_t number) {
     const cluster& begun = cluster_at(number);
-    if (begun.is == role::kept) forks_.push_back({std::exchange(history_, {}), {}, {}});
-    if (begun.is == role::loop && begun.header.kind == control_kind::pre_test && begun.flag != 0)
-      decided_by_ = {add_decision(number)};
+    if (begun.is == role::kept) forks_.push_back({std::exchange(history_, {}), {}});
+    if (begun.flag != 0 && begun.header.kind != control_kind::post_test)
+      decisions_.push_back({number, add_decision(number), {}});
     if (begun.is == role::branch) {
-      std::string decision = begun.flag != 0 ? add_decision(number) : "";
       const bool always_runs_one = begun.header.kind == control_kind::if_set && begun.cases == 2;
-      forks_.push_back({history_, always_runs_one ? history{} : history_, std::move(decision)});
+      forks_.push_back({history_, always_runs_one ? history{} : history_});
     }
-    if (begun.is == role::one_case) {
-      history_ = forks_.back().before;
-      if (!forks_.back().decision.empty()) decided_by_ = {forks_.back().decision};
-    }
+    if (begun.is == role::one_case) history_ = forks_.back().before;
   }
 
   void end(std::size_t number) {
     const cluster& ended = cluster_at(number);
-    if (ended.is != role::plain) decided_by_.clear();
+    if (!decisions_.empty() && decisions_.back().cluster == number) decisions_.pop_back();
     if (ended.is == role::loop && ended.header.kind == control_kind::post_test && ended.flag != 0) add_decision(number);
     if (ended.is == role::one_case) {
       for (auto& [data, state] : history_) {
@@ -220,7 +233,8 @@ class drawing::renderer {
 
   history history_;
   std::vector<fork> forks_;
-  node_set decided_by_;                ///< For the first node of a body.
+  std::vector<decision> decisions_;
+  bool is_anchored_ = false;
   std::vector<std::string> contents_;  ///< By cluster.
   std::string edges_;
   std::set<std::pair<std::string, std::string>> connected_;

@@ -1,15 +1,19 @@
 sluice_add_tests(behaviour
   bodies.cu
+  branches.cu
   concurrency.cu
   data.cu
+  drawings.cu
   failures.cu
+  graphs.cu
   lifetimes.cu
+  logs.cu
   loops.cu
   misuse.cu
   reductions.cu
   tasks.cu
   CPU settings.cpp
-  GPU cuda_data.cu cuda_failures.cu cuda_graph_cache.cu cuda_tasks.cu)
+  GPU cuda_data.cu cuda_failures.cu cuda_graph_cache.cu cuda_interop.cu cuda_tasks.cu)
 target_link_libraries(behaviour_cpu PRIVATE test_steps_cpu)
 if(SLUICE_CUDA)
   target_link_libraries(behaviour_gpu PRIVATE test_steps_gpu)

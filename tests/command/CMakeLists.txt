@@ -8,7 +8,7 @@ add_executable(scenario scenario.cpp)
 target_link_libraries(scenario PRIVATE sluice::sluice)
 
 add_executable(command_tests
-  bisect_test.cpp damage_test.cpp diff_test.cpp files_test.cpp fuzz_test.cpp settings_test.cpp)
+  bisect_test.cpp damage_test.cpp diff_test.cpp files_test.cpp fuzz_test.cpp seeing_test.cpp settings_test.cpp)
 set_target_properties(command_tests PROPERTIES UNITY_BUILD ON)
 target_include_directories(command_tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(command_tests PRIVATE sluice::sluice test_shell nlohmann_json::nlohmann_json)
@@ -18,5 +18,5 @@ target_compile_definitions(command_tests PRIVATE
   SLUICE_FIXTURES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
   SLUICE_SAMPLES_DIR="$<TARGET_FILE_DIR:planted_bug>"
   SLUICE_SCENARIO_DIR="$<TARGET_FILE_DIR:scenario>")
-add_dependencies(command_tests planted_bug scenario sluice_command)
+add_dependencies(command_tests hello planted_bug scenario sluice_command)
 sluice_discover_tests(command_tests)

@@ -1,4 +1,4 @@
-// The program that the tests dump and compare. Usage: scenario steps|loops|types|pinned [option=value...]
+// The program that the tests dump and compare. Usage: scenario steps|loops|types|fork|pinned [option=value...]
 #include <sys/resource.h>
 
 #include <chrono>
@@ -121,6 +121,19 @@ void types() {
   ctx.finalize();
 }
 
+/// Two tasks side by side, and one after both.
+void fork_and_join() {
+  const context ctx;
+  const token left = ctx.token().set_symbol(text("name", "token"));
+  const token right = ctx.token();
+  const auto sleep = [](int milliseconds) {
+    return [=] { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); };
+  };
+  ctx.task(left.write()).set_symbol(text("name", "left"))->*sleep(8);
+  ctx.task(right.write()).set_symbol("right")->*sleep(4);
+  ctx.task(left.read(), right.read()).set_symbol("join")->*sleep(2);
+}
+
 void pinned();
 
 }  // namespace
@@ -136,7 +149,8 @@ int main(int argc, char** argv) try {
     std::signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &limit);
   }
-  const std::map<std::string, void (*)()> all{{"steps", steps}, {"loops", loops}, {"types", types}, {"pinned", pinned}};
+  const std::map<std::string, void (*)()> all{
+      {"steps", steps}, {"loops", loops}, {"types", types}, {"fork", fork_and_join}, {"pinned", pinned}};
   for (int i = 0; i < number("contexts", 1); ++i) all.at(argc > 1 ? argv[1] : "")();
   return static_cast<int>(number("status", 0));
 } catch (const std::exception& failure) {

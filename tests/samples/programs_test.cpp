@@ -89,6 +89,33 @@ TEST_P(program_on_backend, hello_prints_its_result) {
   EXPECT_EQ(result.out, "host[0] = 1024, sum = 1024000\n");
 }
 
+TEST_P(program_on_backend, newton_converges_and_logs_each_step) {
+  const outcome result = run("newton");
+  ASSERT_EQ(result.status, 0) << result.out << result.errors;
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("^step 0: [^\n]*\nstep 1: [^\n]*\nstep 2: "));
+  EXPECT_LT(number_after(result, "mean error:"), 1e-7);
+}
+
+TEST_P(program_on_backend, heat_rejects_some_steps_and_writes_a_picture) {
+  const outcome result = run("heat");
+  ASSERT_EQ(result.status, 0) << result.out << result.errors;
+  EXPECT_GT(number_after(result, "steps and"), 0);
+  EXPECT_THAT(result.out, HasSubstr("to time 60.0\nheat kept: 1.000000\nspread per unit of time: 4.00\n"));
+  EXPECT_EQ(fs::file_size(scratch() / "heat.ppm"), 15U + 3 * 128 * 128);
+}
+
+TEST_P(program_on_backend, pagerank_meets_its_equation) {
+  const outcome result = run("pagerank");
+  ASSERT_EQ(result.status, 0) << result.out << result.errors;
+  EXPECT_LT(number_after(result, "defect:"), 1e-11);
+}
+
+TEST_P(program_on_backend, replay_submits_its_step_once) {
+  const outcome result = run("replay");
+  ASSERT_EQ(result.status, 0) << result.out << result.errors;
+  EXPECT_THAT(result.out, HasSubstr("2000 steps from 6 tasks"));
+}
+
 TEST_P(program_on_backend, cg_solves_its_generated_problem) { expect_solution(run("cg"), poisson_solution_norm(128)); }
 
 TEST_P(program_on_backend, cg_says_where_and_how_its_loop_ran) {

@@ -23,6 +23,8 @@ inline bool is_gpu(const options& chosen) {
   return chosen.backend != backend::cpu && chosen.backend != backend::serial;
 }
 
+inline bool has_graphs(const options& chosen) { return is_gpu(chosen) && chosen.backend != backend::stream; }
+
 /// Whether data has to move between the host and the place where a parallel_for runs.
 inline bool has_device_memory(const options& chosen) { return is_gpu(chosen) || chosen.virtual_devices > 0; }
 
