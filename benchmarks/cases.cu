@@ -125,6 +125,60 @@ void tested_loop(State& state, const context& ctx) {
   report_each(state, batch);
 }
 
+void branching_loop(State& state, const context& ctx) {
+  const cell x = zero_cell(ctx);
+  const auto is_even = ctx.condition(x.read())->*[] __device__(auto x) { return static_cast<long long>(*x) % 2 == 0; };
+  const auto step = [&] { increment_by_parallel_for(ctx, x); };
+  for ([[maybe_unused]] auto iteration : state) {
+    ctx.repeat_n(batch, [&] { ctx.if_else(is_even, step, step); });
+    ctx.wait(x);
+  }
+  check(ctx.wait(x), total(state, batch));
+  report_each(state, batch);
+}
+
+void logged_loop(State& state, const context& ctx) {
+  const cell x = zero_cell(ctx);
+  double last = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    ctx.repeat_n(batch, [&] {
+      increment_by_parallel_for(ctx, x);
+      ctx.log(x)->*[&last](double value) { last = value; };
+    });
+    finish(ctx);
+  }
+  check(last, total(state, batch));
+  report_each(state, batch);
+}
+
+void checkpointed_loop(State& state, const context& ctx) {
+  const cell x = zero_cell(ctx);
+  const auto is_due = ctx.condition(x.read())->*[] __device__(auto x) { return static_cast<size_t>(*x) % batch == 0; };
+  double saved = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    ctx.repeat_n(batch, [&] {
+      increment_by_parallel_for(ctx, x);
+      ctx.if_then(is_due, [&] { ctx.host_launch(x.read())->*[&saved](auto x) { saved = *x; }; });
+    });
+    finish(ctx);
+  }
+  check(saved, total(state, batch));
+  report_each(state, batch);
+}
+
+void replayed_chain(State& state, const context& ctx, std::size_t length) {
+  const cell x = zero_cell(ctx);
+  const graph step = ctx.record([&] {
+    for (std::size_t task = 0; task < length; ++task) increment_by_parallel_for(ctx, x);
+  });
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t done = 0; done < batch; done += length) step.launch();
+    ctx.wait(x);
+  }
+  check(ctx.wait(x), total(state, batch));
+  report_each(state, batch);
+}
+
 struct axpy_arrays {
   axpy_arrays(const context& ctx, std::size_t n)
       : x(ctx.logical_data(shape_of<slice<double>>(n), 0.5)), y(ctx.logical_data(x.shape(), 0.0)) {}
@@ -222,6 +276,11 @@ void add_for_each_backend(const std::string& name, void (*run)(State&, const con
   add_for_each_backend("stencil/parallel_for", stencil, update_by_parallel_for);
   add_for_each_backend("loop/repeat_n", counted_loop);
   add_for_each_backend("loop/while_loop", tested_loop);
+  add_for_each_backend("loop/if_else", branching_loop);
+  add_for_each_backend("loop/log", logged_loop);
+  add_for_each_backend("loop/rare_checkpoint", checkpointed_loop);
+  add_for_each_backend("chain/replay_of_4", replayed_chain, std::size_t{4});
+  add_for_each_backend("chain/replay_of_1024", replayed_chain, batch);
   add_for_each_backend("wait_round_trip", chain, increment_by_parallel_for, std::size_t{1});
   for (const std::size_t n : array_sizes) {
     add_for_each_backend("axpy/" + std::to_string(n), axpy, n);

@@ -8,6 +8,12 @@ foreach(backend auto graph stream cpu serial)
 endforeach()
 
 if(SLUICE_CUDA)
+  add_library(nvtx_printer MODULE nvtx_printer.cpp)
+  target_include_directories(nvtx_printer SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  add_test(NAME programs.nvtx_ranges_carry_task_names COMMAND replay)
+  set_tests_properties(programs.nvtx_ranges_carry_task_names PROPERTIES
+    ENVIRONMENT NVTX_INJECTION64_PATH=$<TARGET_FILE:nvtx_printer> PASS_REGULAR_EXPRESSION "range: set\n")
+
   add_library(nvcc_side OBJECT both_compilers.cu)
   add_library(host_side OBJECT link_order_test.cpp)
   sluice_add_host_sources(host_side both_compilers.cu)
