@@ -12,6 +12,7 @@ add_library(sluice STATIC
   plan/grouping.cpp
   plan/interruptible_loop.cpp
   plan/planner.cpp
+  plan/repetition.cpp
 
   cpu/host_copy.cpp
   cpu/host_memory.cpp
@@ -112,6 +113,7 @@ if(SLUICE_CUDA)
     cuda/probe_kernels.cu
     cuda/queue.cpp
     cuda/staging.cpp
+    cuda/stale_watch.cpp
     cuda/transfers.cpp)
   target_link_libraries(sluice PUBLIC CUDA::cudart_static)
 

@@ -36,7 +36,8 @@ enum class optimization : std::uint8_t {
   graph_cache = 8,       ///< A CUDA graph serves later work of the same structure.
   mapped_wait = 16,      ///< A kernel hands a scalar to wait(), rather than the copy engine.
   inline_tasks = 32,     ///< A brief CPU task runs on the thread that submits it.
-  all = 63,
+  replay = 64,           ///< On the automatic back end, a pattern of tasks that repeats becomes a CUDA graph.
+  all = 127,
 };
 
 constexpr optimization operator|(optimization a, optimization b) {

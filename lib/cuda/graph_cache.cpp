@@ -1,6 +1,7 @@
 #include "cuda/graph_cache.hpp"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 namespace sluice::detail::cuda {
@@ -12,17 +13,21 @@ constexpr std::size_t most_nodes = 16384;
 
 }  // namespace
 
-graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream, bool may_reuse) {
+graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream, policy how) {
   const std::lock_guard lock(mutex_);
   key_.clear();
   plan.append_structure(key_);
   if (const auto found = entries_.find(key_); found != entries_.end()) {
-    if (may_reuse && found->second.graph->update(plan)) {
+    if (how != policy::always_build && found->second.graph->update(plan)) {
       found->second.last_used = ++clock_;
       found->second.graph->enqueue(stream);
       return outcome::reused;
     }
     erase(found);
+  }
+  if (how == policy::reuse_once_earned) {
+    const std::string_view bytes(reinterpret_cast<const char*>(key_.data()), key_.size() * sizeof key_[0]);
+    if (!declined_.recalls(std::hash<std::string_view>{}(bytes))) return outcome::declined;
   }
 
   make_room(plan.nodes.size());

@@ -8,18 +8,23 @@
 #include <vector>
 
 #include "cuda/graph_instance.hpp"
+#include "plan/repetition.hpp"
 
 namespace sluice::detail::cuda {
 
 /// One GPU's instantiated graphs, found by their whole structure: a hash alone could run the wrong graph.
 class graph_cache {
  public:
-  enum class outcome : std::uint8_t { built, reused };
+  enum class outcome : std::uint8_t { built, reused, declined };
+  enum class policy : std::uint8_t {
+    always_build,
+    reuse,
+    reuse_once_earned,  ///< Building costs more than launching, so a structure is declined the first time.
+  };
 
   explicit graph_cache(gpu& on) : gpu_(&on) {}
 
-  /// Without `may_reuse`, a graph of the same structure is replaced.
-  outcome launch(graph_plan& plan, cudaStream_t stream, bool may_reuse);
+  outcome launch(graph_plan& plan, cudaStream_t stream, policy how);
 
  private:
   using structure = std::vector<std::uint64_t>;
@@ -36,6 +41,7 @@ class graph_cache {
   std::mutex mutex_;
   std::map<structure, entry> entries_;
   structure key_;  ///< Kept for its capacity.
+  repetition_memory declined_;
   std::size_t nodes_ = 0;
   std::uint64_t clock_ = 0;
 };

@@ -24,7 +24,12 @@ queue::queue(std::vector<int> ordinals, device_id default_device, const accelera
     : lanes_(std::move(ordinals), chosen.stream),
       default_device_(default_device),
       gathers_(chosen.gathers),
-      enabled_(chosen.enabled) {}
+      enabled_(chosen.enabled),
+      stale_([this](std::uint64_t number) {
+        const relaxed_capture relaxed;
+        const std::lock_guard lock(mutex_);
+        if (number == window_number_ && !window_.empty()) end_stretch();
+      }) {}
 
 ticket queue::enqueue(operation& next, ticket_span after, bool may_gather) {
   const std::lock_guard lock(mutex_);
@@ -34,10 +39,7 @@ ticket queue::enqueue(operation& next, ticket_span after, bool may_gather) {
         "a capture of the context's stream began after the context was made. Make a context inside the capture.",
         cudaErrorStreamCaptureUnsupported);
   }
-  // A loop is a graph of its own, so that it hits the cache whatever surrounds it.
-  if (gathers_ && may_gather && fits_in_graph(next) && !std::holds_alternative<device_control>(next.work)) {
-    return gather(next, after);
-  }
+  if (should_gather(next, may_gather)) return gather(next, after);
   // A window's ticket is the next of its lane, and the user's stream is the only one.
   lanes_.users_stream() ? launch_window() : launch_window_for(after);
   throw_if_faulted();
@@ -56,10 +58,28 @@ ticket queue::enqueue(operation& next, ticket_span after, bool may_gather) {
   return lanes_.issue(chosen);
 }
 
+bool queue::should_gather(const operation& next, bool may_gather) {
+  if (gathers_ != gathering::repeats) {
+    // A loop is a graph of its own, so that it hits the cache whatever surrounds it.
+    return gathers_ == gathering::all && may_gather && fits_in_graph(next) &&
+           !std::holds_alternative<device_control>(next.work);
+  }
+  const bool joins = may_gather && stretch_finder::takes(next);
+  if (!joins || stretches_.is_cut_before(next)) end_stretch();
+  return joins && stretches_.add(next);
+}
+
+void queue::end_stretch() noexcept {
+  if (gathers_ != gathering::repeats) return;
+  stretches_.end();
+  launch_window();
+}
+
 ticket queue::gather(operation& next, ticket_span after) {
   lane& target = lanes_.for_graphs(next.gpu.value_or(default_device_));
   if (&target != window_lane_ || window_.size() == largest_window) launch_window();
   window_lane_ = &target;
+  if (window_.empty() && gathers_ == gathering::repeats) window_number_ = stale_.opened();
   if (const auto* const generated = std::get_if<generated_launch>(&next.work)) {
     // A kernel that cannot be loaded must fail now, by itself.
     const gpu_scope scope(*target.hardware);
@@ -94,7 +114,7 @@ void queue::launch_window() noexcept {
   const gpu_scope scope(*on.hardware);
   fatal_on_failure([&] {
     lanes_.prepare(on, window_follows_);
-    launch_as_graph(window_, on);
+    launch_as_graph(window_, on, gathers_ == gathering::all);
   });
   lanes_.issue(on);
   window_.clear();
@@ -118,7 +138,7 @@ void queue::launch_directly(operation& next, lane& on) {
                  [&](device_control& control) {
                    operation alone;
                    alone.work = std::move(control);
-                   launch_as_graph({&alone, 1}, on);
+                   launch_as_graph({&alone, 1}, on, true);
                  },
                  [&](std::shared_ptr<replay>& kept) { launch_replay(*kept, on); },
                  [](auto& /*only_orders*/) {},
@@ -126,16 +146,20 @@ void queue::launch_directly(operation& next, lane& on) {
              next.work);
 }
 
-void queue::launch_generated(generated_launch& kernel, lane& on, bool follows_generated_kernel) {
+void* queue::scratch_for(lane& on, std::size_t size) {
   stream& resources = *on.resources;
-  if (kernel.scratch_size > resources.scratch_size) {
-    const std::size_t size = std::bit_ceil(std::max(kernel.scratch_size, least_stream_scratch));
+  if (size > resources.scratch_size) {
+    size = std::bit_ceil(std::max(size, least_stream_scratch));
     void* const outgrown = std::exchange(resources.scratch, on.hardware->allocate_scratch(size, on.handle()));
     resources.scratch_size = size;
     if (outgrown != nullptr) check(cudaFreeAsync(outgrown, on.handle()), "cudaFreeAsync");
-    follows_generated_kernel = false;
   }
-  set_scratch(kernel.parameters.data(), resources.scratch);
+  return resources.scratch;
+}
+
+void queue::launch_generated(generated_launch& kernel, lane& on, bool follows_generated_kernel) {
+  if (kernel.scratch_size > on.resources->scratch_size) follows_generated_kernel = false;
+  set_scratch(kernel.parameters.data(), scratch_for(on, kernel.scratch_size));
   const kernel_info& loaded = on.hardware->kernel(kernel.kernel->function);
   launch(loaded.function, kernel.shape, kernel.parameters.data())
       .enqueue(on.handle(), follows_generated_kernel && loaded.waits_in_code);
@@ -174,19 +198,49 @@ void queue::launch_replay(replay& kept, lane& on) {
   ++counted_.launches;
 }
 
-void queue::launch_as_graph(std::span<const operation> operations, lane& on) {
+void queue::launch_as_graph(std::span<const operation> operations, lane& on, bool must_be_graph) {
   lower_to_graph(operations, plan_, enabled_);
   if (plan_.nodes.empty()) return;
-  const bool built = on.hardware->graphs().launch(plan_, on.handle(), enabled_.has(optimization::graph_cache)) ==
-                     graph_cache::outcome::built;
-  ++(built ? counted_.graph_builds : counted_.cache_hits);
+  using policy = graph_cache::policy;
+  const bool has_cache = enabled_.has(optimization::graph_cache);
+  const bool is_worth_it = has_cache && plan_.nodes.size() >= stretch_finder::shortest_replayed;
+  const graph_cache::outcome outcome =
+      must_be_graph ? on.hardware->graphs().launch(plan_, on.handle(), has_cache ? policy::reuse : policy::always_build)
+      : is_worth_it ? on.hardware->graphs().launch(plan_, on.handle(), policy::reuse_once_earned)
+                    : graph_cache::outcome::declined;
+  if (outcome == graph_cache::outcome::declined) return launch_nodes(on);
+  on.ends_with_generated_kernel = false;
+  ++(outcome == graph_cache::outcome::built ? counted_.graph_builds : counted_.cache_hits);
   ++counted_.graph_launches;
   ++counted_.launches;
+}
+
+// The plan has only kernels and joins. One after another on a stream, they keep its order and its batches.
+void queue::launch_nodes(lane& on) {
+  if (plan_.scratch_size > 0) {
+    auto* const scratch = static_cast<std::byte*>(scratch_for(on, plan_.scratch_size));
+    // Only the first counter of a stream's scratch is sure to be zero.
+    if (plan_.scratch_uses.size() > 1)
+      check(cudaMemsetAsync(scratch, 0, plan_.scratch_size, on.handle()), "cudaMemsetAsync");
+    for (const scratch_use& use : plan_.scratch_uses)
+      set_scratch(&plan_.arguments[use.parameters], scratch + use.offset);
+    on.ends_with_generated_kernel = false;
+  }
+  for (const graph_node& node : plan_.nodes) {
+    if (node.kind == node_kind::join) continue;
+    const bool waits = node.kind == node_kind::generated && enabled_.has(optimization::dependent_launch) &&
+                       on.hardware->kernel(node.function.address).waits_in_code;
+    launch(on.hardware->resolve(node.function), node.shape, plan_.arguments.data() + node.arguments, node.offsets)
+        .enqueue(on.handle(), waits && on.ends_with_generated_kernel);
+    on.ends_with_generated_kernel = waits;
+    ++counted_.launches;
+  }
 }
 
 // The lock is not held while waiting, so that held operations can go on being enqueued.
 void queue::download(const transfer& copy, ticket_span after) {
   std::unique_lock lock(mutex_);
+  end_stretch();
   ticket users_work;
   if (lanes_.users_stream()) {
     launch_window();
@@ -230,6 +284,7 @@ void queue::synchronize(ticket_span tickets) {
   for (const ticket& work : tickets) {
     if (lanes_.has_finished(work)) continue;
     std::unique_lock lock(mutex_);
+    end_stretch();
     launch_window_for({&work, 1});
     cudaEvent_t event = nullptr;
     fatal_on_failure([&] { event = lanes_.event_after(work); });
@@ -250,6 +305,7 @@ void queue::start(ticket_span tickets) noexcept {
 
 void queue::watch(ticket_span tickets) noexcept {
   const std::lock_guard lock(mutex_);
+  end_stretch();
   launch_window_for(tickets);
   fatal_on_failure([&] {
     for (const ticket& work : tickets) lanes_.event_after(work);
@@ -265,6 +321,7 @@ bool queue::has_finished(ticket work) const noexcept { return lanes_.has_finishe
 
 cudaStream_t queue::fence() {
   const std::lock_guard lock(mutex_);
+  end_stretch();
   launch_window();
   throw_if_faulted();
   lane& joined = lanes_.latest(default_device_);
@@ -276,6 +333,7 @@ cudaStream_t queue::fence() {
 
 void queue::finish() {
   const std::lock_guard lock(mutex_);
+  end_stretch();
   launch_window();
   for (const ticket& end : lanes_.ends()) {
     const cudaError_t status = cudaStreamSynchronize(lanes_.of(end).handle());

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "cuda/lanes.hpp"
+#include "cuda/stale_watch.hpp"
 #include "execute/accelerator.hpp"
 #include "plan/graph_plan.hpp"
+#include "plan/repetition.hpp"
 
 namespace sluice::detail::cuda {
 
@@ -28,6 +30,8 @@ class queue final : public device_queue {
   void add_to(statistics& totals) override;
 
  private:
+  bool should_gather(const operation& next, bool may_gather);
+  void end_stretch() noexcept;
   ticket gather(operation& next, ticket_span after);
   [[nodiscard]] bool is_in_window(ticket work) const;
   void launch_window() noexcept;
@@ -38,7 +42,9 @@ class queue final : public device_queue {
   void launch_fixed(const fixed_work& work, lane& on);
   void launch_stamp(const fixed_work& stamp, lane& on);
   void launch_replay(replay& kept, lane& on);
-  void launch_as_graph(std::span<const operation> operations, lane& on);
+  void launch_as_graph(std::span<const operation> operations, lane& on, bool must_be_graph);
+  void launch_nodes(lane& on);
+  void* scratch_for(lane& on, std::size_t size);
 
   /// Runs `steps`, whose failure no task can be blamed for. Needs the lock.
   void fatal_on_failure(function_ref<void()> steps) noexcept;
@@ -47,7 +53,7 @@ class queue final : public device_queue {
   std::mutex mutex_;
   lane_set lanes_;
   device_id default_device_;
-  bool gathers_;
+  gathering gathers_;
   optimizations enabled_;
 
   lane* window_lane_ = nullptr;
@@ -58,6 +64,10 @@ class queue final : public device_queue {
   std::exception_ptr fault_;  ///< Set once, before `faulted_`.
   std::atomic<bool> faulted_{false};
   statistics counted_;
+
+  stretch_finder stretches_{immortal<repetition_memory>()};
+  std::uint64_t window_number_ = 0;
+  stale_watch stale_;  ///< Last, so that its thread ends first.
 };
 
 }  // namespace sluice::detail::cuda

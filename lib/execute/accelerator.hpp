@@ -117,9 +117,12 @@ class accelerator : immovable {
   virtual std::unique_ptr<native_graph> build_graph(const operation& whole) = 0;
 };
 
+/// Which operations are collected into graphs.
+enum class gathering : std::uint8_t { none, repeats, all };
+
 struct accelerator_settings {
   int virtual_devices;
-  bool gathers;  ///< Operations are collected into graphs.
+  gathering gathers;
   optimizations enabled;
   std::optional<cudaStream_t> stream;
 };

@@ -13,7 +13,13 @@ namespace {
 
 std::unique_ptr<accelerator> accelerator_for(const settings& chosen) {
   if (!needs_gpu(chosen.backend)) return nullptr;
-  return make_accelerator({chosen.virtual_devices, chosen.backend == backend::graph, chosen.enabled, chosen.stream});
+  // Work on the user's stream should be there when the call returns.
+  const bool replays =
+      chosen.backend == backend::automatic && chosen.enabled.has(optimization::replay) && !chosen.stream;
+  const gathering gathers = chosen.backend == backend::graph ? gathering::all
+                            : replays                        ? gathering::repeats
+                                                             : gathering::none;
+  return make_accelerator({chosen.virtual_devices, gathers, chosen.enabled, chosen.stream});
 }
 
 machine machine_for(const settings& chosen, const accelerator* gpu, const worker_pool* pool) {

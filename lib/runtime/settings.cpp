@@ -61,6 +61,7 @@ optimizations optimizations_setting(std::optional<optimization> chosen) {
                              named{"graph_cache", optimization::graph_cache},
                              named{"mapped_wait", optimization::mapped_wait},
                              named{"inline_tasks", optimization::inline_tasks},
+                             named{"replay", optimization::replay},
                              named{"all", optimization::all},
                              named{"none", optimization::none}};
   std::string text = lower_case(variable("SLUICE_DISABLE"));
@@ -104,8 +105,8 @@ settings read_settings(const options& chosen) {
   }
   // A task's own time can be measured only if it has a launch to itself.
   if (read.observation.times()) {
-    read.enabled.disabled =
-        read.enabled.disabled | optimization::batching | optimization::unrolling | optimization::dependent_launch;
+    read.enabled.disabled = read.enabled.disabled | optimization::replay | optimization::batching |
+                            optimization::unrolling | optimization::dependent_launch;
   }
   return read;
 }
