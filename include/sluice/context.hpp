@@ -67,7 +67,7 @@ class context {
                                                         site_type site = site_type::current()) const {
     auto data = logical_data(shape, site);
     using fill = detail::fill_elements<typename detail::view_traits<View>::element>;
-    own_loop("fill", site, box(shape.size()), data.write())->*fill{value};
+    own_loop("fill", site, box(shape.size()), data.write(), detail::given_value{})->*fill{value};
     return data;
   }
 
@@ -158,7 +158,7 @@ class context {
   template <class T, class = parallel_for_builder<void>>
   void set(const sluice::logical_data<scalar_view<T>>& scalar, const std::type_identity_t<T>& value,
            site_type site = site_type::current()) const {
-    own_loop("set", site, box(1), scalar.write())->*detail::fill_elements<T>{value};
+    own_loop("set", site, box(1), scalar.write(), detail::given_value{})->*detail::fill_elements<T>{value};
   }
 
   /// Exchanges the contents of two data of one shape, in program order. This works in a loop; std::swap does not.

@@ -75,7 +75,8 @@ void context::while_loop(const Test& test, Body&& body, site_type site) const {
 template <flow_number Count, loop_body Body, class>
 void context::repeat_n(const Count& count, Body&& body, site_type site) const {
   if constexpr (std::integral<Count>) {
-    const std::uint64_t passes = detail::checked_count(static_cast<long long>(count), site);
+    const std::uint64_t passes =
+        count > 0 ? static_cast<std::uint64_t>(count) : detail::checked_count(static_cast<long long>(count), site);
     count_passes(body, site, [&](auto& plain_body) {
       sequence({"repeat_n", site, detail::control_kind::counted, passes}, plain_body);
     });

@@ -25,8 +25,8 @@ struct observation_options {
 class [[nodiscard]] section {
  public:
   section(std::shared_ptr<detail::runtime> owner, std::string_view name, detail::source_site site);
-  section(const section&) = delete;
-  section& operator=(const section&) = delete;
+  section(section&&) noexcept = default;
+  section& operator=(section&&) = delete;
   ~section() { end(); }
 
   void end() noexcept;

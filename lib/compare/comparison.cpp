@@ -41,7 +41,7 @@ comparison_rules comparison::rules_for(const comparison_request& request) {
   comparison measured({request.reference, {}, {}, {}}, second.header(), second.folder());
   const comparison_report report = feed(measured, second, request.on_progress);
   problems_ = report.problems;
-  return {request.allowed, std::make_shared<noise_profile>(noise_profile{measured.growth(), report.structure_differs})};
+  return {request.allowed, std::make_shared<noise_profile>(measured.judge_.as_noise())};
 }
 
 bool comparison::passes_filters(const history& run, const record& next) const {
@@ -158,6 +158,7 @@ comparison_report comparison::finish(const run_ending& ending) {
     if (!run->values_stopped.empty())
       report.notes.push_back("a dump's later records have no values: " + run->values_stopped);
   }
+  if (judge_.saw_no_output()) problems_.emplace_back("no task's output could be compared");
   if (judge_.has_unmeasured_noise()) problems_.emplace_back("some hashes differ, which may or may not be noise");
   if (report.matched + report.different == 0 && problems_.empty() && report.findings.empty()) {
     problems_.emplace_back("nothing was compared");

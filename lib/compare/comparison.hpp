@@ -38,7 +38,6 @@ class comparison : immovable {
   comparison_report finish(const run_ending& ending);
 
   [[nodiscard]] const dump_reader& reference() const { return reader_; }
-  [[nodiscard]] const error_growth& growth() const { return judge_.growth(); }
 
  private:
   comparison_rules rules_for(const comparison_request& request);

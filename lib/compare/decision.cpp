@@ -1,5 +1,6 @@
 // How a comparison decides on one write of the candidate.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "compare/comparison.hpp"
@@ -24,7 +25,26 @@ void join_loops(const write& a, const write& b) {
     in_step = in_step && a.loops[depth].pass == b.loops[depth].pass;
     a.loops[depth].loop->counterpart = in_step ? b.loops[depth].loop : nullptr;
     b.loops[depth].loop->counterpart = in_step ? a.loops[depth].loop : nullptr;
+    b.loops[depth].loop->passes_in_step = in_step ? b.loops[depth].pass : 0;
   }
+}
+
+// Marks are the program's own word. Passes are trusted once they have gone in step for a while, which those of an
+// unrolled or peeled loop do not.
+std::optional<move> skip_earlier_step(const write& theirs, const write& ours) {
+  const auto earlier = [](std::uint64_t a, std::uint64_t b) {
+    return a < b ? move::skip_reference : move::skip_candidate;
+  };
+  for (const mark_count& mark : theirs.recorded.marks | std::views::reverse | std::views::take(1)) {
+    const auto other = std::ranges::find(ours.recorded.marks, mark.name, &mark_count::name);
+    if (other != ours.recorded.marks.end() && other->count != mark.count) return earlier(mark.count, other->count);
+  }
+  for (std::size_t depth = 0; depth < std::min(theirs.loops.size(), ours.loops.size()); ++depth) {
+    const auto& [loop, pass] = ours.loops[depth];
+    if (loop->passes_in_step < 2 || loop->counterpart.lock() != theirs.loops[depth].loop) break;
+    if (theirs.loops[depth].pass != pass) return earlier(theirs.loops[depth].pass, pass);
+  }
+  return std::nullopt;
 }
 
 // Only the datum's own next write sees it, within one step.
@@ -51,10 +71,12 @@ bool comparison::advance(write& ours, bool in_lockstep) {
   const bool is_twin = in_lockstep && theirs->number == ours.number;
   if (!is_twin && (!theirs->has_value_of(ours) || steps_conflict(*theirs, ours))) {
     // Equal values in other passes are a loop that was unrolled or peeled, unless they have stopped changing.
-    const bool moves_on = theirs->has_value_of(ours) && partner->paired_hash != ours.recorded.hash;
+    const std::optional<move> by_step = skip_earlier_step(*theirs, ours);
+    const bool moves_on = !by_step && theirs->has_value_of(ours) && partner->paired_hash != ours.recorded.hash;
     chosen = !moves_on && is_beyond_its_loop(*theirs, true) ? move::skip_reference
              : !moves_on && is_beyond_its_loop(ours, false) ? move::skip_candidate
              : moves_on                                     ? move::pair
+             : by_step                                      ? *by_step
                                                             : choose(*theirs, ours);
     if (chosen == move::pair && !theirs->has_value_of(ours)) chosen = refine(*theirs, ours, measured);
   }
@@ -95,6 +117,14 @@ move comparison::choose(const write& theirs, const write& ours) const {
     const bool is_detour =
         best.first == move::pair && !theirs.has_value_of(ours) && is_intermediate(theirs) && is_intermediate(ours);
     return is_detour ? move::skip_reference : best.first;
+  }
+  // The reference's write follows one that is still to come here, so ours is one too many.
+  const auto is_still_to_come = [this](const auto& input) {
+    return input->state == fate::pending && tasks_.has_counterpart(*input, true);
+  };
+  if (reference_.has_all_of(*theirs.datum) && ours.datum->pending > theirs.datum->pending &&
+      std::ranges::any_of(theirs.inputs, is_still_to_come)) {
+    return move::skip_candidate;
   }
   // A task may have been split into more parts than an alignment looks at.
   if (!tasks_.are_same(theirs, ours) || !tasks_.has_counterpart(ours, false) || tasks_.is_harmless(ours, false)) {

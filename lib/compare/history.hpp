@@ -27,6 +27,7 @@ struct loop_run {
   loop_began info;
   std::optional<std::uint64_t> passes;
   std::weak_ptr<loop_run> counterpart;  ///< In the other run, while their passes go in step.
+  std::uint64_t passes_in_step = 0;
 };
 
 struct pass_of_loop {
@@ -58,6 +59,7 @@ struct write {
   std::uint64_t counterpart = 0;  ///< Its number, if paired; otherwise the reference's number about here.
   taint tainted = taint::none;
   bool is_unverified = false;  ///< It is paired, but could not be compared.
+  bool is_excused = false;     ///< It is in a pass that noise accounts for.
   double error = 0;            ///< As value_difference::scaled.
   double excess = 0;           ///< The error over the noise.
 

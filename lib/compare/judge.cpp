@@ -9,8 +9,6 @@
 namespace sluice::detail {
 namespace {
 
-/// Two runs are a small sample of the noise, so an error must be this many times larger to count.
-constexpr double noise_margin = 10;
 /// An error is a jump if it is this many times larger than what came in.
 constexpr double jump_factor = 10;
 constexpr std::size_t most_reasons = 16;
@@ -73,6 +71,7 @@ void judge::paired(write& reference, write& candidate, std::optional<measurement
   const coverage ours = candidate.recorded.covered;
   if ((theirs == coverage::failed) != (ours == coverage::failed)) return differ(reference, candidate, {});
   if (!reference.is_hashed() || !candidate.is_hashed()) {
+    has_unknown_type_ |= theirs == coverage::unknown_type || ours == coverage::unknown_type;
     return leave_unverified(reference, candidate, describe(candidate.is_hashed() ? theirs : ours));
   }
 
@@ -82,7 +81,7 @@ void judge::paired(write& reference, write& candidate, std::optional<measurement
     const double noise = noise_at(reference, candidate);
     candidate.excess = candidate.error > 0 ? candidate.error / noise : 0;
     if (!accepts(reference, candidate, *measured)) return differ(reference, candidate, *measured);
-    candidate.excess = std::min(candidate.excess, noise_margin);
+    candidate.excess = std::min<double>(candidate.excess, noise_margin);
     ++totals_.inexact;
     return agree(reference, candidate);
   }
@@ -99,6 +98,7 @@ void judge::paired(write& reference, write& candidate, std::optional<measurement
 
 void judge::agree(write& reference, write& candidate) {
   ++totals_.matched;
+  has_compared_an_output_ |= !candidate.is_input();
   growth_.add(reference, candidate.error);
   tasks_->note_agreement(reference, candidate);
   for (const write* const alone : unpaired_upstream_of(reference)) tasks_->note_harmless(*alone, true);
@@ -142,9 +142,19 @@ void judge::differ(write& reference, write& candidate, const measurement& measur
   explain(found, reference, candidate);
   totals_.structure_differs |= is_structural(found.kind);
   if (!findings_.wants(found.kind, candidate, found.order)) return;
-  if (measured.difference) {
-    found.map = map_errors(reference.datum->info.type, measured.reference.get(), measured.candidate.get(),
-                           measured.difference->first);
+  if (measured.difference && noise > 0) {
+    // The elements worth showing are those beyond the noise.
+    const value_difference& all = *measured.difference;
+    tolerance beyond = rules_.allowed;
+    beyond.atol =
+        std::max(beyond.atol, all.not_finite > 0 ? all.absolute : all.absolute / all.scaled * noise_margin * noise);
+    value_difference faulty =
+        difference_between(reference.datum->info.type, measured.reference.get(), measured.candidate.get(), beyond);
+    if (faulty.elements > 0) found.values = std::move(faulty);
+  }
+  if (found.values) {
+    found.map =
+        map_errors(reference.datum->info.type, measured.reference.get(), measured.candidate.get(), found.values->first);
   }
   findings_.add(std::move(found), candidate);
 }
@@ -156,11 +166,20 @@ void judge::explain(finding& found, const write& reference, const write& candida
                                    : "it failed or was skipped in the reference, but not here");
   }
   // Tasks that only one run has are the likely cause, unless they have been seen to do no harm.
-  const auto list_unpaired = [this](const write& last, bool in_reference, std::vector<occurrence>& into) {
+  const auto list_unpaired = [this, &found](const write& last, bool in_reference, std::vector<occurrence>& into) {
     bool suspect = false;
     for (const write* const alone : unpaired_upstream_of(last)) {
-      into.push_back(occurrence_of(*alone));
-      suspect |= !alone->is_input() && !tasks_->is_harmless(*alone, in_reference);
+      const std::shared_ptr<datum_history> partner = alone->datum->partner.lock();
+      if (alone->state == fate::pending && partner && partner->first_pending != nullptr &&
+          tasks_->are_same(*alone, *partner->first_pending) && !steps_conflict(*alone, *partner->first_pending)) {
+        found.remarks.push_back("in the reference it follows " + describe(alone->task->info) + ", launch " +
+                                std::to_string(alone->recorded.launch) + ", which comes later in this run");
+        continue;
+      }
+      const bool is_suspect = !alone->is_input() && !tasks_->is_harmless(*alone, in_reference);
+      // The earliest suspect comes first.
+      into.insert(is_suspect ? into.begin() : into.end(), occurrence_of(*alone));
+      suspect |= is_suspect;
     }
     return suspect;
   };
@@ -210,10 +229,12 @@ comparison_report judge::report() const {
     all.notes.push_back("not compared (" + counted(count, "record") + "): " + reason);
   }
   if (unpaired_in_reference_ + unpaired_in_candidate_ > 0) {
-    all.notes.push_back("not compared: " + counted(unpaired_in_reference_, "record") + " of the reference and " +
-                        std::to_string(unpaired_in_candidate_) + " of this run have no counterpart" +
-                        (all.findings.empty() ? ", as after a split or merged task or with a temporary" : ""));
+    all.notes.push_back(
+        "not compared: " + counted(unpaired_in_reference_, "record") + " of the reference and " +
+        std::to_string(unpaired_in_candidate_) + " of this run have no counterpart" +
+        (all.findings.empty() && are_both_whole_ ? ", as after a split or merged task or with a temporary" : ""));
   }
+  all.notes.insert(all.notes.end(), remarks_.begin(), remarks_.end());
   if (without_values_ > 0 && is_lenient()) {
     all.notes.push_back(std::string("the ") + (rules_.allowed.is_exact() ? "noise" : "tolerance") +
                         " could not be applied to " + counted(without_values_, "record") +

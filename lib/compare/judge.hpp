@@ -6,7 +6,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "compare/alignment.hpp"
@@ -15,10 +17,16 @@
 
 namespace sluice::detail {
 
+/// By how many launches a task differed between two runs, and by how many passes a loop did. The keys are hashes.
+using variation = std::unordered_map<std::uint64_t, std::uint64_t>;
+
+/// Two runs are a small sample of the noise, so an error must be this many times larger to count.
+inline constexpr unsigned noise_margin = 10;
+
 /// How two runs of the reference differ from each other.
 struct noise_profile {
   error_growth errors;
-  bool structure_varies = false;
+  variation varies;
 };
 
 struct comparison_rules {
@@ -62,8 +70,10 @@ class judge {
   void count_uncompared(const std::string& reason);
 
   [[nodiscard]] bool has_findings() const { return !findings_.empty(); }
+  /// Whether only inputs were compared, because the types of all outputs are unknown.
+  [[nodiscard]] bool saw_no_output() const { return has_unknown_type_ && !has_compared_an_output_; }
   [[nodiscard]] bool has_unmeasured_noise() const { return has_unmeasured_noise_; }
-  [[nodiscard]] const error_growth& growth() const { return growth_; }
+  [[nodiscard]] noise_profile as_noise() const { return {growth_, varied_}; }
   /// Without the verdict.
   [[nodiscard]] comparison_report report() const;
 
@@ -80,6 +90,8 @@ class judge {
   void differ(write& reference, write& candidate, const measurement& measured);
   [[nodiscard]] double noise_at(const write& reference, const write& candidate) const;
   void explain(finding& found, const write& reference, const write& candidate) const;
+  bool is_usual_variation(std::uint64_t key, std::uint64_t amount, const std::string& what);
+  void note_variation(std::uint64_t key, std::uint64_t amount);
   void judge_alone(const lingering_write& lingering);
   void add_structural(finding found, const write& subject);
 
@@ -96,6 +108,11 @@ class judge {
   std::uint64_t unpaired_in_candidate_ = 0;
   std::uint64_t without_values_ = 0;
   bool has_unmeasured_noise_ = false;
+  bool has_compared_an_output_ = false;
+  bool has_unknown_type_ = false;
+  bool are_both_whole_ = false;
+  variation varied_;
+  std::set<std::string> remarks_;
   std::vector<lingering_write> lingering_;
   std::size_t next_sweep_ = 1024;
 };

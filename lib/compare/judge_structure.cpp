@@ -8,6 +8,7 @@ namespace sluice::detail {
 namespace {
 
 constexpr std::size_t most_upstream = 6;
+constexpr std::size_t most_varying = 4096;
 
 finding finding_about(finding_kind kind, occurrence subject, bool in_reference, std::uint64_t order) {
   finding found;
@@ -41,6 +42,20 @@ void judge::add_structural(finding found, const write& subject) {
   findings_.add(std::move(found), subject);
 }
 
+void judge::note_variation(std::uint64_t key, std::uint64_t amount) {
+  if (varied_.size() < most_varying || varied_.contains(key)) varied_[key] = std::max(varied_[key], amount);
+}
+
+bool judge::is_usual_variation(std::uint64_t key, std::uint64_t amount, const std::string& what) {
+  if (!rules_.noise || !rules_.noise->varies.contains(key)) return false;
+  const std::uint64_t allowed = noise_margin * rules_.noise->varies.at(key);
+  if (amount <= allowed && remarks_.size() < most_upstream) {
+    remarks_.insert("the number of " + what + " is noisy, so up to " + std::to_string(allowed) +
+                    " more or fewer were allowed");
+  }
+  return amount <= allowed;
+}
+
 void judge::mismatched(const write& reference, const write& candidate) {
   finding found = finding_about(finding_kind::shape, occurrence_of(candidate), false, reference.number);
   found.reference = occurrence_of(reference);
@@ -48,7 +63,13 @@ void judge::mismatched(const write& reference, const write& candidate) {
 }
 
 void judge::outlasted(write& beyond, bool in_reference, const loop_run& loop, const loop_run& other) {
-  if (rules_.noise && rules_.noise->structure_varies) return;
+  const std::uint64_t key = hash_of_text(loop.info.kind + std::to_string((in_reference ? loop : other).info.site.line));
+  const std::uint64_t surplus =
+      std::ranges::find(beyond.loops, &loop, [](const auto& each) { return each.loop.get(); })->pass + 1 -
+      other.passes.value_or(0);
+  note_variation(key, surplus);
+  beyond.is_excused = is_usual_variation(key, surplus, "passes of " + describe(loop.info));
+  if (beyond.is_excused) return;
   beyond.tainted = taint::broken;
   const std::uint64_t order = order_of(beyond, in_reference);
   if (!findings_.wants(finding_kind::iteration_count, beyond, order)) return;
@@ -61,7 +82,7 @@ void judge::outlasted(write& beyond, bool in_reference, const loop_run& loop, co
 }
 
 void judge::expired(std::shared_ptr<write> alone, bool in_reference, const history& own, const history& other) {
-  if (alone->tainted != taint::none || alone->is_input() || alone->datum->is_mismatched) return;
+  if (alone->tainted != taint::none || alone->is_excused || alone->is_input() || alone->datum->is_mismatched) return;
   const bool has_equal = alone->is_hashed() && other.find_value(alone->recorded.hash) != nullptr;
   lingering_write lingering{std::move(alone), in_reference, has_equal};
   const auto is_decided = [](const lingering_write& each) {
@@ -78,7 +99,8 @@ void judge::expired(std::shared_ptr<write> alone, bool in_reference, const histo
 }
 
 void judge::finish(const history& reference, const history& candidate) {
-  if (!reference.is_whole || !candidate.is_whole) return;
+  are_both_whole_ = reference.is_whole && candidate.is_whole;
+  if (!are_both_whole_) return;
   for (const lingering_write& each : lingering_) judge_alone(each);
 }
 
@@ -91,11 +113,15 @@ void judge::judge_alone(const lingering_write& lingering) {
   const bool is_shared_task =
       tasks_->has_counterpart(*alone, in_reference) && !tasks_->is_harmless(*alone, in_reference);
   const bool repeats_paired_value = alone->is_hashed() && datum.paired_hash == alone->recorded.hash;
-  const bool is_result = datum.info.user_array || (!alone->is_read && (in_reference || datum.paired_hash));
+  const bool is_result = datum.info.user_array || !alone->is_read;
   const bool lacks_result = is_last && is_result && (!has_equal || datum.paired_hash) && !repeats_paired_value;
   const bool lacks_launch =
       is_shared_task && !repeats_paired_value && (is_last ? datum.paired_hash || !alone->is_read : !alone->is_read);
-  if (!(lacks_result || lacks_launch) || (rules_.noise && rules_.noise->structure_varies)) return;
+  if (!lacks_result && !lacks_launch) return;
+  const std::uint64_t key = in_reference ? alone->task->likeness : tasks_->likeness_in_reference(*alone);
+  const std::uint64_t surplus = std::max<std::uint64_t>(datum.unpaired, 1);
+  note_variation(key, surplus);
+  if (is_usual_variation(key, surplus, "launches of " + describe(alone->task->info))) return;
 
   const write& first = is_last && datum.first_unpaired ? *datum.first_unpaired : *alone;
   occurrence subject = occurrence_of(first);

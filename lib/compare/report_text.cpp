@@ -56,25 +56,39 @@ std::string describe_moment(const occurrence& when) {
 std::string headline_of(const finding& found) {
   const occurrence& subject = found.subject();
   const std::string task = describe(subject.task);
-  const bool is_paired = found.reference && found.candidate;
+  const auto odd_one_out = [&task](const std::vector<occurrence>& upstream) {
+    if (upstream.empty()) return task;
+    return describe(upstream.front().task) + ", " + describe_moment(upstream.front()) + "; then " + task +
+           " wrote different values";
+  };
   switch (found.kind) {
-    case finding_kind::values:
-      return task + " wrote different values" +
-             (found.noise > 0         ? ", a jump beyond the noise"
-              : found.remarks.empty() ? " from inputs that agreed"
-                                      : "");
-    case finding_kind::input: return "different input: an array already differed when " + task + " first read it";
+    case finding_kind::values: {
+      // What an uncompared task wrote can be checked only through its reader.
+      const bool has_upstream = !found.only_in_candidate.empty();
+      const bool inputs_agreed = !has_upstream && found.only_in_reference.empty() && found.remarks.empty();
+      return task + (has_upstream ? ", or " + describe(found.only_in_candidate.front().task) + " before it," : "") +
+             " wrote different values" +
+             (found.noise > 0 ? ", a jump beyond the noise"
+              : inputs_agreed ? " from inputs that agreed"
+                              : "");
+    }
+    case finding_kind::input: {
+      const std::string& theirs = found.reference->datum.name;
+      if (theirs.empty() || subject.datum.name.empty() || theirs == subject.datum.name) {
+        return "different input: an array already differed when " + task + " first read it";
+      }
+      return "different input: " + task + " reads " + in_quotes(subject.datum.name) + " where the reference reads " +
+             in_quotes(theirs) + ", and they differ";
+    }
     case finding_kind::drift:
       return "gradual drift: no task makes a jump, and the error creeps past the " +
              std::string(found.noise > 0 ? "noise" : "tolerance") + " at " + task;
     case finding_kind::failure: return task + " failed in only one of the runs";
     case finding_kind::shape: return "different structure: " + task + " has a datum of another type or shape";
     case finding_kind::missing_task:
-      return "different structure: a task of the reference is missing" +
-             (is_paired ? ", and then " + task + " wrote different values" : ": " + task);
+      return "different structure: a task of the reference is missing: " + odd_one_out(found.only_in_reference);
     case finding_kind::added_task:
-      return "different structure: the reference lacks a task of this run" +
-             (is_paired ? ", and then " + task + " wrote different values" : ": " + task);
+      return "different structure: the reference lacks a task of this run: " + odd_one_out(found.only_in_candidate);
     case finding_kind::iteration_count: return "different structure: another iteration count around " + task;
   }
   return "";

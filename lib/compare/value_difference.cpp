@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 #include <sluice/detail/extent.hpp>
+#include <span>
 
 #include "digest/digest.hpp"
 
@@ -124,13 +125,49 @@ std::string text_of(const element_type& type, number shown, std::size_t position
   return shown.text() + (is_filler && size_of(shown.kind) >= 4 ? " (left unwritten)" : "");
 }
 
+/// What one member's errors are measured against: its largest magnitude, leaving out those that dwarf all that differs.
+/// Such values are sentinels, and would make any error look small.
+class magnitudes {
+ public:
+  void add(double magnitude, bool differs) {
+    if (magnitude == 0) return;
+    const std::size_t index = std::bit_cast<std::uint64_t>(magnitude) >> bits_below_class;
+    classes_[index].largest = std::max(classes_[index].largest, magnitude);
+    ++classes_[index].count;
+    ++count_;
+    if (differs) highest_differing_ = std::max(highest_differing_, index);
+  }
+
+  [[nodiscard]] double scale() const {
+    // A lone difference near zero is measured against the ordinary values.
+    std::size_t quartile = 0;
+    for (std::size_t below = classes_[0].count; 4 * below < count_;) below += classes_[++quartile].count;
+    const std::size_t end = std::min(std::max(quartile, highest_differing_) + classes_above + 1, classes_.size());
+    return std::ranges::max(std::span(classes_).first(end), {}, &size_class::largest).largest;
+  }
+
+ private:
+  /// A class spans a factor of 256.
+  static constexpr unsigned bits_below_class = 55;
+  static constexpr std::size_t classes_above = 2;
+
+  struct size_class {
+    double largest = 0;
+    std::size_t count = 0;
+  };
+
+  std::array<size_class, 256> classes_{};
+  std::size_t count_ = 0;
+  std::size_t highest_differing_ = 0;
+};
+
 }  // namespace
 
 value_difference difference_between(const content_type& type, const std::byte* reference, const std::byte* candidate,
                                     const tolerance& allowed) {
   const element_type& element_kind = type.element;
   value_difference found;
-  std::vector<double> largest_magnitude(element_kind.fields.size());
+  std::vector<magnitudes> scales(element_kind.fields.size());
   std::vector<double> largest_error(element_kind.fields.size());
   std::size_t last_counted = 0;
   const auto compare = [&](std::size_t element, std::size_t member, std::size_t position, const number_pair& pair) {
@@ -138,7 +175,7 @@ value_difference difference_between(const content_type& type, const std::byte* r
     if (element_kind.is_complex && std::isfinite(modulus_at(element_kind, reference, element))) {
       magnitude = modulus_at(element_kind, reference, element);
     }
-    if (magnitude < infinite) largest_magnitude[member] = std::max(largest_magnitude[member], magnitude);
+    if (magnitude < infinite) scales[member].add(magnitude, !pair.is_equal());
     if (pair.is_equal()) return;
 
     const double error = pair.absolute();
@@ -166,7 +203,7 @@ value_difference difference_between(const content_type& type, const std::byte* r
     // Against a reference of zeros, any error is total.
     if (error > 0)
       found.scaled =
-          std::max(found.scaled, error == infinite ? error : error / std::max(largest_magnitude[member], error));
+          std::max(found.scaled, error == infinite ? error : error / std::max(scales[member].scale(), error));
   }
   return found;
 }

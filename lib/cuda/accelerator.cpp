@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <sluice/error.hpp>
 
 #include "cuda/builtin_kernels.hpp"
 #include "cuda/capture.hpp"
@@ -158,6 +159,10 @@ class cuda_accelerator final : public accelerator {
 }  // namespace cuda
 
 std::unique_ptr<accelerator> make_accelerator(const accelerator_settings& chosen) {
+  if (chosen.stream == cudaStreamPerThread) {
+    throw setting_error(
+        "options.stream is cudaStreamPerThread, which is another stream on each of Sluice's threads. Create one.");
+  }
   const cuda::relaxed_capture relaxed;
   return std::make_unique<cuda::cuda_accelerator>(chosen);
 }

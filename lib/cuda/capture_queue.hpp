@@ -20,7 +20,8 @@ class capture_queue final : public device_queue {
 
   ticket enqueue(operation& next, ticket_span after, bool may_gather) override;
   void download(const transfer& copy, ticket_span after) override;
-  void synchronize(ticket_span /*tickets*/) override {}
+  /// The caller is about to forget how some memory was used, so later work must follow all earlier work.
+  void synchronize(ticket_span /*tickets*/) override { add_window(); }
   void start(ticket_span tickets) noexcept override;
   void watch(ticket_span /*tickets*/) noexcept override {}
   void poll() noexcept override {}

@@ -16,6 +16,7 @@ struct sending_log {
     message sent(body.log, bytes);
     sent.put(body.tag);
     for (std::uint32_t i = 0; i < body.count; ++i) sent.put(body.scalars[i].address, body.scalars[i].size);
+    sent.pass_on_stop(*body.log.cursor, bytes);
   }
 };
 

@@ -124,7 +124,8 @@ loop_control graph_nodes::control_of(const graph_plan& plan, const graph_node& p
                        loop.flag_size,
                        nullptr,
                        0,
-                       loop.kind == control_kind::switch_on ? 1U : 0U};
+                       loop.kind == control_kind::switch_on ? 1U : 0U,
+                       loop.stop};
   if (loop.kind == control_kind::counted)
     control.passes_left = reinterpret_cast<std::uint64_t*>(scratch_.get() + loop.counter);
   if (planned.kind == node_kind::decision) control.passes = loop.kind == control_kind::post_test ? 1 : loop.passes;

@@ -16,7 +16,8 @@ __global__ void control_loop(const loop_control loop) {
   // There are at most 128 cases, so any higher byte means none.
   unsigned value = loop.flag_size > 0 ? loop.flag[0] : 0;
   for (std::size_t i = 1; i < loop.flag_size; ++i) value |= loop.flag[i] != 0 ? 256 : 0;
-  cudaGraphSetConditional(loop.handle, loop.selects != 0 ? value : goes_on || value != 0 ? 1 : 0);
+  goes_on = (goes_on || value != 0) && (loop.stop == nullptr || *loop.stop == 0);
+  cudaGraphSetConditional(loop.handle, loop.selects != 0 ? value : goes_on ? 1 : 0);
 }
 
 __global__ void send_time(const time_stamp stamp) {

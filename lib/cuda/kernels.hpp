@@ -19,6 +19,7 @@ struct loop_control {
   std::uint64_t* passes_left;  ///< If set, the loop is counted.
   std::uint64_t passes;        ///< If not zero, this is the start, and at least one pass is made.
   std::uint64_t selects;       ///< If not zero, the node is a SWITCH, and gets the flag's value.
+  const std::uint32_t* stop;   ///< If set and not zero, a loop ends.
 };
 
 /// Sends its tag and the time. One thread.

@@ -20,6 +20,13 @@ class message {
     put_word(static_cast<std::uint32_t>(bytes));
   }
 
+  /// Now and then, because reading the host's memory is slow.
+  __device__ void pass_on_stop(ring_cursor& cursor, std::size_t bytes) const {
+    constexpr std::uint64_t words_between_looks = 64;
+    if (position_ % words_between_looks <= (bytes + 3) / 4)
+      cursor.stop = *static_cast<volatile std::uint32_t*>(&ring_->stop);
+  }
+
   template <class T>
   __device__ void put(const T& value) {
     static_assert(sizeof(T) % 4 == 0);

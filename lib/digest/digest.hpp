@@ -22,12 +22,14 @@ struct digest {
   std::uint64_t sum = 0;
   // Only checks count the rest.
   tally not_finite;
+  tally not_a_number;
   tally still_filled;        ///< Numbers that equal the filler.
   std::uint64_t chance = 0;  ///< How many of those luck would explain, in units of 2^-chance_bits.
 
   SLUICE_HOST_DEVICE void add(const digest& other) {
     sum += other.sum;
     not_finite.add(other.not_finite);
+    not_a_number.add(other.not_a_number);
     still_filled.add(other.still_filled);
     chance += other.chance;
   }
@@ -106,7 +108,10 @@ SLUICE_HOST_DEVICE inline void check_word(const word_array& array, std::size_t i
   for (unsigned lane = 0; lane < found.numbers; ++lane) {
     const tally here{1, index * array.element.numbers_per_word + lane};
     const std::uint64_t bits = found.number(lane);
-    if (!is_finite(bits, found.kind)) into.not_finite.add(here);
+    if (!is_finite(bits, found.kind)) {
+      into.not_finite.add(here);
+      if (magnitude_of(bits, found.kind) > infinity_of(found.kind)) into.not_a_number.add(here);
+    }
     if (((bits ^ filler.number(lane)) & ~filler_free_bits) != 0) continue;
     if (bits == filler.number(lane)) into.still_filled.add(here);
     // No bool looks like the filler.

@@ -16,6 +16,7 @@ struct task_label {
   source_site site;
   std::string symbol;
   std::uint32_t drawn = 0;  ///< Its number in a drawing, from 1.
+  bool stores_given_value = false;
 };
 
 struct datum_label {
@@ -23,7 +24,9 @@ struct datum_label {
   std::shared_ptr<const std::string> symbol;
 };
 
-inline task_label label_of(const task_request& request) { return {request.kind, request.site, request.symbol}; }
+inline task_label label_of(const task_request& request) {
+  return {request.kind, request.site, request.symbol, 0, request.stores_given_value};
+}
 
 const char* name_of(task_kind kind);
 

@@ -24,6 +24,7 @@ void recording::add(task recorded, std::span<const std::shared_ptr<datum>> owner
     obstacle_ = {recorded.label, why};
   if (recorded.memory != memory_id::host) note_device(device_of(recorded.memory), recorded.label);
   has_logs_ |= recorded.label.kind == task_kind::log;
+  if (recorded.stop != nullptr) stop_ = recorded.stop;
   items_.emplace_back(std::move(recorded));
 }
 
@@ -40,6 +41,7 @@ void recording::add(std::shared_ptr<const recording> inner) {
   if (inner->device_) note_device(*inner->device_, inner->first_on_device_);
   has_control_ |= inner->has_control_;
   has_logs_ |= inner->has_logs_;
+  if (inner->stop_ != nullptr) stop_ = inner->stop_;
   items_.emplace_back(std::move(inner));
 }
 

@@ -64,6 +64,7 @@ class recording {
   /// Whether it is a loop or a branch, or has one.
   [[nodiscard]] bool has_control() const { return has_control_; }
   [[nodiscard]] bool has_logs() const { return has_logs_; }
+  [[nodiscard]] const std::uint32_t* stop_word() const { return stop_; }
 
   /// The device, if one graph on it can hold everything. Logs go anywhere.
   [[nodiscard]] std::optional<device_id> single_device() const { return obstacle_ ? std::nullopt : device_; }
@@ -81,6 +82,7 @@ class recording {
   std::shared_ptr<datum> flag_;
   bool has_control_ = header_.kind != control_kind::once;
   bool has_logs_ = false;
+  const std::uint32_t* stop_ = nullptr;
   std::optional<device_id> device_;
   task_label first_on_device_;
   std::optional<graph_obstacle> obstacle_;

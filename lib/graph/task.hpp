@@ -90,8 +90,9 @@ struct task {
   memory_id memory = memory_id::host;  ///< Where it finds its data.
   std::optional<device_id> gpu;        ///< Where it runs, unless on the CPU.
   small_vector<task_access, 6> accesses;
-  bool reads_alone = false;          ///< No other task reads its data at the same time.
-  std::shared_ptr<block> own_order;  ///< If set, its launches take turns at this, because its body may have state.
+  bool reads_alone = false;             ///< No other task reads its data at the same time.
+  std::shared_ptr<block> own_order;     ///< If set, its launches take turns at this, because its body may have state.
+  const std::uint32_t* stop = nullptr;  ///< A word on the device. Once it is not zero, the loops around the task end.
   std::variant<std::shared_ptr<host_work>, generated_body, std::shared_ptr<const fixed_work>, live_body> body;
 };
 

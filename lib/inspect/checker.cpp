@@ -32,23 +32,22 @@ std::string describe_tally(const datum_info& datum, const tally& found) {
 void checker::check(const observed_task& task, const task_info& info, std::uint64_t launch) {
   if (!checks_nan_ && !checks_access_) return;
   const suspect checked{task, info, launch};
-  bool inputs_are_finite = true;
-  bool inputs_are_written = true;
+  input_state inputs;
   for (std::size_t i = 0; i < task.planned.reads.size(); ++i) {
     const watched_datum& read = *task.planned.reads[i].datum.watched;
-    inputs_are_finite = inputs_are_finite && !read.holds_not_finite;
-    inputs_are_written = inputs_are_written && !read.holds_filler;
+    inputs.are_finite &= !read.holds_not_finite;
+    inputs.are_numbers &= !read.explains_nan;
+    inputs.are_written &= !read.holds_filler;
     const std::optional<probe_result>& before = task.before(i);
     const std::optional<probe_result>& after = task.after(i);
     if (!before || !after) continue;
     ++checked_;
     if (before->found.sum != after->found.sum) fail(checked, "changed data that it declared read()", read.info, "");
   }
-  for (std::size_t i = 0; i < task.planned.writes.size(); ++i)
-    check_write(checked, i, inputs_are_finite, inputs_are_written);
+  for (std::size_t i = 0; i < task.planned.writes.size(); ++i) check_write(checked, i, inputs);
 }
 
-void checker::check_write(const suspect& checked, std::size_t index, bool inputs_are_finite, bool inputs_are_written) {
+void checker::check_write(const suspect& checked, std::size_t index, input_state inputs) {
   const observed_write& written = checked.task.planned.writes[index];
   watched_datum& datum = *written.datum.watched;
   const std::optional<probe_result>& result = checked.task.of_write(index);
@@ -62,20 +61,25 @@ void checker::check_write(const suspect& checked, std::size_t index, bool inputs
   ++checked_;
   const digest& found = result->found;
   datum.holds_not_finite = found.not_finite.count > 0;
+  const bool is_given = checked.task.planned.is_input || checked.task.planned.label.stores_given_value;
+  const bool holds_nan = found.not_a_number.count > 0;
+  datum.explains_nan = holds_nan || (datum.holds_not_finite && !is_given && (inputs.are_finite || !inputs.are_numbers));
   datum.holds_filler = is_beyond_luck(found);
   if (checks_nan_ && datum.holds_not_finite) {
-    if (checked.task.planned.is_input) {
+    if (is_given) {
       if (notes_.size() < most_reports) {
         notes_.insert("the input " + describe(datum.info) +
                       " already holds NaN or infinity: " + describe_tally(datum.info, found.not_finite));
       }
-    } else if (inputs_are_finite) {
+    } else if (inputs.are_finite) {
       fail(checked, "made a NaN or an infinity from finite input", datum.info,
            describe_tally(datum.info, found.not_finite));
+    } else if (inputs.are_numbers && holds_nan) {
+      fail(checked, "made a NaN from input that had none", datum.info, describe_tally(datum.info, found.not_a_number));
     }
   }
   // A task may have copied the filler from an input.
-  if (checks_access_ && written.was_filled && datum.holds_filler && inputs_are_written) {
+  if (checks_access_ && written.was_filled && datum.holds_filler && inputs.are_written) {
     fail(checked, "left part of a write() output unwritten", datum.info,
          describe_tally(datum.info, found.still_filled));
   }

@@ -24,13 +24,19 @@ class checker {
   [[nodiscard]] std::string summary() const;
 
  private:
+  struct input_state {
+    bool are_finite = true;
+    bool are_numbers = true;
+    bool are_written = true;
+  };
+
   struct suspect {
     const observed_task& task;
     const task_info& info;
     std::uint64_t launch;
   };
 
-  void check_write(const suspect& checked, std::size_t index, bool inputs_are_finite, bool inputs_are_written);
+  void check_write(const suspect& checked, std::size_t index, input_state inputs);
   void fail(const suspect& checked, const std::string& deed, const datum_info& datum, const std::string& detail);
 
   bool checks_nan_;

@@ -35,6 +35,7 @@ struct watched_datum {
   datum_info info;
   std::uint64_t version = 0;
   bool holds_not_finite = false;
+  bool explains_nan = false;  ///< It holds one, or an infinity that a reported fault led to.
   bool holds_filler = false;
 };
 

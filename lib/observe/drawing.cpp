@@ -82,15 +82,15 @@ std::size_t drawing::begin_section(std::string name) {
 
 void drawing::end(std::size_t number, const datum* flag) {
   if (number == 0) return;
-  std::erase(open_, number);
-  if (clusters_[number].is == role::section) return;
+  if (clusters_[number].is == role::section) return static_cast<void>(std::erase(open_, number));
+  open_.erase(std::ranges::find(open_, number), open_.end());  // With any section that was begun in it.
   if (flag != nullptr) clusters_[number].flag = note(*flag);
   append({entry::kind::end, number});
 }
 
 void drawing::discard(std::size_t number) {
   if (number == 0) return;
-  std::erase(open_, number);
+  open_.erase(std::ranges::find(open_, number), open_.end());
   entries_.resize(std::min(entries_.size(), clusters_[number].first_entry), {entry::kind::task, 0});
 }
 

@@ -128,13 +128,15 @@ class lowering {
     const std::size_t room = most_unrolled_nodes / std::max<std::size_t>(body.size(), 1);
     const std::size_t copies = unrolls ? std::clamp<std::size_t>(room, 1, most_unrolled_passes) : 1;
 
-    if (tested) return add_while({loop.kind, 0, loop.flag->address, loop.flag_size, 0}, body, copies, after);
+    if (tested)
+      return add_while({loop.kind, 0, loop.flag->address, loop.flag_size, 0, 1, 0, loop.stop}, body, copies, after);
 
     const std::uint64_t count = loop.kind == control_kind::once ? 1 : loop.count;
     const std::uint64_t passes = count / copies > 1 ? count / copies : 0;
     node_list last = after;
     if (passes > 0)
-      last = add_while({loop.kind, passes, nullptr, 0, reserve_scratch(sizeof passes)}, body, copies, last);
+      last = add_while({loop.kind, passes, nullptr, 0, reserve_scratch(sizeof passes), 1, 0, loop.stop}, body, copies,
+                       last);
     for (std::uint64_t done = passes * copies; done < count; ++done) last = add_sequence(body, last, nullptr);
     return last;
   }

@@ -51,6 +51,7 @@ struct planned_control {
   std::size_t counter;  ///< Where in the scratch a counted loop keeps the passes left.
   std::uint32_t bodies = 1;
   std::uint32_t first_scope = 0;
+  const std::uint32_t* stop = nullptr;
 };
 
 /// A generated kernel's parameters that need the address of their scratch.

@@ -68,6 +68,7 @@ struct device_control {
   std::size_t flag_size;
   /// These are numbered from 1 among themselves. A branch's are its cases, each a sequence.
   std::vector<operation> body;
+  const std::uint32_t* stop = nullptr;  ///< As in task.
 };
 
 /// Returns a block to the system.

@@ -126,7 +126,8 @@ std::shared_ptr<failure> planner::emit_whole(const recording& whole, memory_id m
 // Inside the graph all data stays on the GPU, so its operations need an order but no copies. The uses of `into` are
 // only the turns that it takes.
 void planner::lower(const recording& whole, device_id gpu, operation& into) {
-  auto& lowered = into.work.emplace<device_control>(device_control{whole.kind(), whole.header().count, nullptr, 0, {}});
+  auto& lowered = into.work.emplace<device_control>(
+      device_control{whole.kind(), whole.header().count, nullptr, 0, {}, whole.stop_word()});
   if (const std::shared_ptr<datum>& flag = whole.flag()) {
     lowered.flag = block_in(*flag, machine_.memory_of(gpu));
     lowered.flag_size = flag->bytes;

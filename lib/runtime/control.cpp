@@ -77,8 +77,16 @@ void runtime::run(const recording& whole, std::shared_ptr<replay>* prepared) {
 // It is planned like any other work, so data moves as it needs to.
 void runtime::run(const recording::item& item) {
   if (const recording* const inner = inner_of(item)) return run(*inner);
-  planner_.reserve(std::get<task>(item));
-  plan(std::get<task>(item));
+  const task& next = std::get<task>(item);
+  planner_.reserve(next);
+  for (const task_access& each : next.accesses) {
+    if (!reads(each.mode) || each.data->valid.any() || next.label.site.line == 0) continue;
+    const std::string problem = describe(next.label) + " reads " + describe(each.data->label) +
+                                ", which has never been written: the body that writes it has not run";
+    planner_.spoil_value(*each.data, scheduler_.failures().add(planner_.next_id(), problem,
+                                                               std::make_exception_ptr(usage_error(problem)), true));
+  }
+  plan(next);
 }
 
 void runtime::run_as_graph(const recording& whole, std::shared_ptr<replay>* prepared) {
@@ -113,6 +121,7 @@ void runtime::run_with_logs(const recording& whole) {
     planner_.await_host_launches();
   });
   if (!pump.thrown()) return;
+  logs_.erase(*whole.single_device());
   const std::string message = describe(pump.thrower()) + " threw: " + describe(pump.thrown());
   abandon(whole, scheduler_.failures().add(planner_.next_id(), message, pump.thrown(), true));
 }

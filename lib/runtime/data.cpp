@@ -95,9 +95,13 @@ void runtime::check_usable(const datum_ref& handle, bool needs_value) const {
 
 void runtime::check_has_value(const datum& data, const open_recording* ignored) const {
   if (data.valid.any()) return;
+  bool is_in_loop = false;
   // A kept graph's inputs need their values only when it is launched.
   const bool may_get_one = std::ranges::any_of(open_, [&](const open_recording& each) {
     const recorded_use* const use = each.body->use_of(data);
+    // A branch's earlier cases have not run, unless in an earlier pass.
+    is_in_loop |= is_loop(each.body->kind());
+    if (is_branch(each.body->kind()) && !is_in_loop) return false;
     return each.body->header().is_kept || (&each != ignored && use != nullptr && use->writes);
   });
   if (!may_get_one) {
@@ -176,10 +180,11 @@ void runtime::forget(datum& data) noexcept {
     const recorded_use* const use = body.use_of(data);
     if (use == nullptr) return;
     affected.push_back(&defect);
-    if (!use->address_fixed || !used_in_place) return;
+    // A copy of a host array would be made now, and not in each launch of the user's graph.
+    if (used_in_place ? !use->address_fixed : !gpu_ || !gpu_->joins_capture()) return;
     defect = std::make_exception_ptr(usage_error(
         "the last handle to " + describe(data.label) +
-        " was dropped, but recorded CUDA work holds the address of that device array. Keep a handle for as long as "
+        " was dropped, but recorded CUDA work holds the address of that array. Keep a handle for as long as "
         "the loop or the graph."));
   };
   try {

@@ -16,6 +16,7 @@ std::shared_ptr<const recording> log_pump::on_device(const recording& whole) {
     task sending = each;
     sending.memory = planner_->memory_of(device_);
     sending.gpu = device_;
+    sending.stop = &ring_.cursor->stop;
     log_body body{.log = ring_, .tag = static_cast<std::uint32_t>(logs_.size())};
     for (const task_access& scalar : each.accesses) {
       const void* const address = planner_->reserve(*scalar.data, sending.memory).storage->address;
@@ -60,6 +61,7 @@ bool log_pump::deliver_one() {
   } catch (...) {
     thrown_ = std::current_exception();
     thrower_ = &log;
+    std::atomic_ref(ring_.ring->stop).store(1);
   }
   return true;
 }

@@ -20,7 +20,7 @@ class log_pump {
   /// `work` must run that copy to its end.
   void deliver_during(function_ref<void()> work);
 
-  /// After a callback has thrown, no more are called.
+  /// After a callback has thrown, no more are called, and the ring ends the loops. It cannot be used again.
   [[nodiscard]] const std::exception_ptr& thrown() const { return thrown_; }
   [[nodiscard]] const task_label& thrower() const { return thrower_->label; }
 

@@ -117,6 +117,8 @@ void runtime::submit(std::shared_ptr<const recording> whole, std::shared_ptr<rep
   reject_host_control(*whole);
   if (inspector_) inspector_->record_inputs(*whole);
   run(*whole, prepared);
+  // As after a graph, so that callbacks may refer to the caller's variables on every back end.
+  if (whole->has_logs() && whole->has_control()) planner_.await_host_launches();
 }
 
 }  // namespace sluice::detail

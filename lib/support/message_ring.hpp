@@ -18,6 +18,7 @@ struct message_ring {
 
   std::uint64_t words[capacity];
   alignas(64) std::uint64_t consumed;  ///< A kernel that finds the ring full waits for this to grow.
+  std::uint32_t stop;                  ///< The host asks the loops that send to end.
 
   SLUICE_HOST_DEVICE static constexpr std::uint32_t lap_of(std::uint64_t position) {
     return static_cast<std::uint32_t>(position / capacity + 1);
@@ -54,6 +55,7 @@ struct message_ring {
 struct ring_cursor {
   unsigned long long appended;
   std::uint64_t consumed;  ///< As last seen.
+  std::uint32_t stop;      ///< The same.
 };
 
 /// What a kernel needs in order to send.

@@ -71,6 +71,18 @@ SLUICE_TEST(branches, a_flag_needs_a_value_from_before) {
   expect_error<usage_error>({"switch_case at ", "handle is empty"}, [&] { ctx.switch_case(number{}, [] {}); });
 }
 
+SLUICE_TEST(branches, what_only_an_untaken_body_writes_cannot_be_read) {
+  const context ctx(chosen);
+  const number no = make_number(ctx, 0);
+  const number x = unwritten_number(ctx).set_symbol("x");
+  const auto write = [&] { ctx.set(x, 1); };
+  expect_error<usage_error>({"\"x\"", "never been written"},
+                            [&] { ctx.if_else(no, write, [&] { increment(ctx, x); }); });
+  if (has_graphs(chosen)) return;
+  ctx.repeat_n(1, [&] { ctx.if_then(no, write), increment(ctx, x); });
+  expect_error<task_error>({"\"x\"", "the body that writes it has not run"}, [&] { ctx.wait(x); });
+}
+
 SLUICE_TEST(branches, a_failed_test_spoils_only_what_the_bodies_write) {
   const context ctx(chosen);
   const number flag = make_number(ctx, 1);

@@ -1,5 +1,7 @@
 // Graphs that are reused with other arguments.
+#include <chrono>
 #include <functional>
+#include <thread>
 #include <vector>
 
 #include "support/backends.hpp"
@@ -106,4 +108,43 @@ SLUICE_TEST(cuda_graph_cache, a_graph_that_is_still_running_keeps_its_own_argume
   }
   for (size_t i = 0; i < 8; ++i) EXPECT_EQ(ctx.wait(results[i]), std::vector(100, 3 * static_cast<int>(i)));
   EXPECT_GT(ctx.statistics().cache_hits, 0U);
+}
+
+SLUICE_SUITE_ON(replay, (std::vector<options>{{backend::automatic, 0}, {backend::automatic, 2}}));
+
+SLUICE_TEST(replay, a_plain_loop_becomes_graphs_though_its_arguments_change) {
+  for (const optimization off : {optimization::none, optimization::replay}) {
+    const context ctx(options{.backend = chosen.backend, .virtual_devices = chosen.virtual_devices, .disabled = off});
+    const numbers x = make_numbers(ctx, 5000, 0);
+    const number sum = unwritten_number(ctx);
+    const number total = make_number(ctx, 0);
+    int element = 0;
+    int expected = 0;
+    for (int round = 0; round < 200; ++round) {
+      for (int step = 0; step < 4; ++step) {
+        multiply_add(ctx, x, -1, round % 7 + step);
+        sum_into(ctx, sum, x);
+        accumulate(ctx, total, sum);
+        expected += 5000 * (element = round % 7 + step - element);
+      }
+      ASSERT_EQ(ctx.wait(total), expected);
+    }
+    EXPECT_EQ(ctx.statistics().cache_hits > 0, off == optimization::none);
+  }
+}
+
+SLUICE_TEST(replay, gathered_tasks_start_without_a_further_call) {
+  const cuda_array seen = in_pinned_memory({0});
+  volatile int* const word = seen.get();
+  const context ctx(chosen);
+  const number x = make_number(ctx, 0);
+  for (int round = 1; round <= 20; ++round) {
+    for (int step = 0; step < 8; ++step) {
+      ctx.parallel_for(box(1), x.rw())->*[word] __device__(size_t, auto x) { *word = ++*x; };
+    }
+    for (int naps = 0; *word != 8 * round && naps < 100'000; ++naps)
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    ASSERT_EQ(int{*word}, 8 * round);
+    ctx.fence();
+  }
 }

@@ -86,12 +86,13 @@ SLUICE_TEST(cuda_interop, a_context_inside_the_users_capture_replays_with_it) {
     multiply_add_on_stream(ctx, scratch, 2, 0);
     ctx.while_loop(is_below(ctx, passes, 3), [&] { increment(ctx, passes), multiply_add(ctx, scratch, 1, 1); });
     assign(ctx, ctx.logical_data(make_slice(output.get(), 1000)), scratch);
+    multiply_add(ctx, ctx.logical_data(make_slice(output.get(), 1000)), 5, 0);
     sum_into(ctx, ctx.logical_data(total), scratch);
     expect_error<usage_error>({"wait at ", "being captured"}, [&] { ctx.wait(passes); });
     expect_error<usage_error>({"host_launch at ", "being captured"}, [&] { ctx.host_launch()->*[] {}; });
     ctx.finalize();
   }
-  enqueue_affine(stream.get(), output.get(), 1000, 10, 0);
+  enqueue_affine(stream.get(), output.get(), 1000, 2, 0);
   const users_executable whole = end_users_capture(stream.get());
   EXPECT_EQ(total, 0);
 
@@ -109,6 +110,7 @@ SLUICE_TEST(cuda_interop, a_context_inside_the_users_capture_replays_with_it) {
 
 SLUICE_TEST(cuda_interop, a_capture_that_ends_too_early_or_begins_too_late_is_reported) {
   const users_stream stream = make_users_stream();
+  expect_error<setting_error>({"cudaStreamPerThread"}, [&] { context(on_stream(chosen, cudaStreamPerThread)); });
   const context early(on_stream(chosen, stream.get()));
   const number made_before = make_number(early, 0);
   EXPECT_EQ(early.wait(made_before), 0);

@@ -49,11 +49,11 @@ SLUICE_TEST(logs, take_scalars_of_any_size) {
   EXPECT_EQ(seen, (std::vector{'q' + 2.5, -1.0, 'q' + 3.5}));
 }
 
-SLUICE_TEST(logs, a_callback_that_throws_fails_its_loop) {
+SLUICE_TEST(logs, a_callback_that_throws_ends_even_an_endless_loop) {
   const context ctx(chosen);
   const number x = make_number(ctx, 0);
   int calls = 0;
-  ctx.repeat_n(10, [&] {
+  ctx.while_loop(make_number(ctx, 1), [&] {
     increment(ctx, x);
     ctx.log(x).set_symbol("progress")->*[&](int value) {
       ++calls;
@@ -62,6 +62,9 @@ SLUICE_TEST(logs, a_callback_that_throws_fails_its_loop) {
   });
   expect_error<task_error>({"log \"progress\" at ", "seen enough"}, [&] { ctx.wait(x); });
   EXPECT_EQ(calls, 4);
+  ctx.set(x, 0);
+  ctx.repeat_n(100, [&] { increment(ctx, x), ctx.log(x)->*[&](int value) { calls = value; }; });
+  EXPECT_EQ(calls, 100);
 }
 
 SLUICE_TEST(logs, a_checkpoint_costs_a_round_trip_only_when_it_is_taken) {

@@ -109,4 +109,16 @@ SLUICE_TEST(checks, do_not_take_narrow_numbers_for_unwritten_ones) {
   }
 }
 
+SLUICE_TEST(checks, a_given_infinity_is_no_fault_and_hides_no_nan) {
+  const inspection_result result = inspected_runs(chosen).check([](const options& given) {
+    const context ctx(given);
+    const auto distance = ctx.logical_data(shape_of<slice<double>>(8), std::numeric_limits<double>::infinity());
+    ctx.parallel_for(box(3), distance.rw())->*[] __device__(size_t i, auto distance) { distance(i) = -1; };
+    ctx.parallel_for(box({2, 5}), distance.rw()).set_symbol("root")->*[]
+        __device__(size_t i, auto distance) { distance(i) = sqrt(distance(i)); };
+  });
+  EXPECT_EQ(result.failed_checks, 1U) << result.report;
+  expect_phrases(lead_of(result), {"\"root\"", "made a NaN from input that had none", "1 of 8 numbers, first at (2)"});
+}
+
 }  // namespace checks_test

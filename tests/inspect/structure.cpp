@@ -92,6 +92,41 @@ TEST(structure, a_consumer_that_moved_before_its_producer_is_named) {
   expect_cause(compare<bool>(run, false, true), {"\"consume\"", "\"produce\""});
 }
 
+TEST(structure, a_result_that_only_one_run_has_is_named) {
+  const auto run = [](const context& ctx, bool has_more) {
+    const number x = make(ctx, 1, "x");
+    if (has_more) derive(ctx, "more", ctx.logical_data(x.shape()), x);
+  };
+  expect_cause(compare<bool>(run, false, true), {"the reference lacks a task", "\"more\""});
+}
+
+TEST(structure, a_branch_that_is_wrongly_taken_is_named_at_its_pass) {
+  const auto run = [](const context& ctx, long wrong) {
+    const number step = make(ctx, 0, "step");
+    const number x = make(ctx, 0, "x");
+    const auto is_due = ctx.condition(step.read())->*[wrong](auto step) { return *step % 4 == 0 || *step == wrong; };
+    ctx.repeat_n(20, [&] {
+      ctx.if_then(is_due, [&] { update(ctx, "seldom", x, 1, 1); });
+      update(ctx, "count", step, 1, 1);
+    });
+  };
+  expect_cause(compare<long>(run, -1, 6), {"lacks a task of this run: task \"seldom\"", "iteration 6 of"});
+}
+
+TEST(structure, an_extra_launch_is_not_taken_for_missing_ones) {
+  const auto run = [](const context& ctx, int doubled) {
+    const number x = make(ctx, 1, "x");
+    const number v = make(ctx, 1, "v");
+    for (int step = 0; step < 40; ++step) {
+      ctx.task(v.rw(), x.read()).set_symbol("kick")->*[](auto v, auto x) { *v = (*v * 3 + *x) % 1'000'003; };
+      for (int i = 0; i < (step == doubled ? 2 : 1); ++i) {
+        ctx.task(x.rw(), v.read()).set_symbol("drift")->*[](auto x, auto v) { *x = (*x * 5 + *v) % 1'000'003; };
+      }
+    }
+  };
+  expect_cause(compare<int>(run, -1, 15), {"lacks a task of this run: task \"drift\"", "launch 16;"});
+}
+
 TEST(structure, another_iteration_count_is_named) {
   const auto run = [](const context& ctx, int passes) {
     const number x = make(ctx, 1, "x");

@@ -121,6 +121,37 @@ TEST(noise, gradual_drift_is_called_drift_and_a_later_jump_leads) {
   expect_phrases(both.report, {"also: gradual drift"});
 }
 
+inspection_result compare_solver(int passes, bool has_last_step, double error) {
+  const auto solver = [](int count, bool finishes, double noise, double fault) {
+    return [=](const options& chosen) {
+      std::vector<double> field{1e30, 1, 2, 3};  // The first is a sentinel.
+      const context ctx(chosen);
+      const auto x = ctx.logical_data(field).set_symbol("x");
+      const auto y = ctx.logical_data(shape_of<scalar_view<int>>(), 2).set_symbol("y");
+      ctx.repeat_n(count,
+                   [&] { ctx.task(x.rw()).set_symbol("relax")->*[=](auto x) { x(1) += noise, x(2) += fault; }; });
+      if (finishes) ctx.task(y.rw()).set_symbol("finish")->*[](auto y) { *y *= 1000; };
+    };
+  };
+  inspected_runs runs({.backend = backend::serial});
+  runs.dump(solver(20, true, 1e-12, 0));
+  runs.dump(solver(21, true, 2e-12, 0), "noise");
+  runs.chosen.inspect.noise = runs.path_of("noise");
+  return runs.compare(solver(passes, has_last_step, 3e-12, error));
+}
+
+TEST(noise, in_the_length_of_a_loop_excuses_only_that_loop_and_only_so_far) {
+  const inspection_result similar = compare_solver(23, true, 0);
+  expect_same(similar, 23, 3);
+  expect_phrases(similar.report, {"up to 10 more or fewer were allowed"});
+  expect_cause(compare_solver(1, true, 0), {"made 1 passes here, and 20"});
+  expect_cause(compare_solver(20, false, 0), {"is missing: task \"finish\""});
+}
+
+TEST(noise, is_not_measured_against_a_sentinel_and_is_left_out_of_the_report) {
+  expect_cause(compare_solver(20, true, 0.5), {"\"relax\"", "x(2) is 2.5", "1 of 4 elements"});
+}
+
 TEST(noise, cannot_be_measured_from_hashes) {
   const inspection_result result = compare_with_noise({3}, true);
   EXPECT_EQ(result.uncompared, 200U);

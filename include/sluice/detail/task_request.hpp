@@ -39,6 +39,7 @@ enum class task_kind : std::uint8_t { task, parallel_for, host_launch, cuda_kern
 struct task_request {
   std::shared_ptr<runtime> owner;
   task_kind kind = task_kind::task;
+  bool stores_given_value = false;
   source_site site;
   place where;
   std::string symbol;

@@ -15,10 +15,12 @@ namespace sluice::detail {
 
 /// An argument that the caller left out.
 struct absent {};
+/// Marks a task that only stores a value that the user gave.
+struct given_value {};
 
 template <class A>
-concept task_argument =
-    task_dependency<A> || std::is_base_of_v<exec_place, A> || index_space<A> || std::is_same_v<A, absent>;
+concept task_argument = task_dependency<A> || std::is_base_of_v<exec_place, A> || index_space<A> ||
+                        std::is_same_v<A, absent> || std::is_same_v<A, given_value>;
 
 /// The compile-time facts among a task's arguments. `Rank` is 0 if there was no shape.
 template <bool HostOnly, std::size_t Rank, class... Dependencies>
@@ -110,6 +112,8 @@ class builder_base {
       }
     } else if constexpr (std::is_base_of_v<exec_place, Argument>) {
       request_.where = argument.get();
+    } else if constexpr (std::is_same_v<Argument, given_value>) {
+      request_.stores_given_value = true;
     }
   }
 };
