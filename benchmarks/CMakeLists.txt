@@ -1,12 +1,29 @@
 find_package(benchmark CONFIG REQUIRED)
 
 # Both compilers build cases.cu into the one program, so that a single run covers every back end.
-add_executable(sluice_benchmarks harness.cpp tbb_baselines.cpp)
+add_executable(sluice_benchmarks harness.cpp tbb_baselines.cpp
+  task_bench/patterns.cpp task_bench/with_sluice.cpp task_bench/with_tbb.cpp)
 sluice_add_host_sources(sluice_benchmarks cases.cu)
 if(SLUICE_CUDA)
   target_sources(sluice_benchmarks PRIVATE cases.cu cuda_baselines.cu)
 endif()
 target_link_libraries(sluice_benchmarks PRIVATE sluice::sluice benchmark::benchmark TBB::tbb)
 
-add_test(NAME benchmarks.compute_the_right_results COMMAND sluice_benchmarks --benchmark_min_time=0.001)
+# Peers join where they are installed.
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_sources(sluice_benchmarks PRIVATE task_bench/with_openmp.cpp)
+  target_link_libraries(sluice_benchmarks PRIVATE OpenMP::OpenMP_CXX)
+endif()
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
+endif()
+if(starpu_FOUND)
+  target_sources(sluice_benchmarks PRIVATE task_bench/with_starpu.cpp)
+  target_link_libraries(sluice_benchmarks PRIVATE PkgConfig::starpu)
+endif()
+
+add_test(NAME benchmarks.compute_the_right_results COMMAND sluice_benchmarks --benchmark_min_time=0.001
+         "--benchmark_filter=-scaling/10000000|/4096/|/16384/|starpu")
 set_tests_properties(benchmarks.compute_the_right_results PROPERTIES TIMEOUT 300)

@@ -101,6 +101,26 @@ void stencil(State& state, const context& ctx, decltype(&update_by_cpu_task) sub
   report_each(state, batch);
 }
 
+/// The cost of a task must not grow with the number of tasks, of data, or of readers of one datum.
+void many_tasks(State& state, const context& ctx, std::size_t tasks, std::size_t data) {
+  const cell one = ctx.logical_data(shape_of<scalar_view<double>>(), 1.0);
+  std::vector<cell> cells;
+  cells.reserve(data);
+  for (std::size_t i = 0; i < data; ++i) cells.push_back(zero_cell(ctx));
+  finish(ctx);
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t task = 0; task < tasks; ++task) {
+      ctx.parallel_for(box(1), cells[task % data].rw(), one.read())->*[] __device__(size_t, auto x, auto one) {
+        *x += *one;
+      };
+    }
+    ctx.set(one, 1);
+    finish(ctx);
+  }
+  check(ctx.wait(cells.back()), total(state, tasks / data));
+  report_each(state, tasks);
+}
+
 void counted_loop(State& state, const context& ctx) {
   const cell x = zero_cell(ctx);
   for ([[maybe_unused]] auto iteration : state) {
@@ -274,6 +294,11 @@ void add_for_each_backend(const std::string& name, void (*run)(State&, const con
 #endif
   add_for_each_backend("stencil/cpu_task", stencil, update_by_cpu_task);
   add_for_each_backend("stencil/parallel_for", stencil, update_by_parallel_for);
+  for (const auto& [tasks, data] :
+       {std::pair<size_t, size_t>{1000, 10}, {100'000, 10}, {100'000, 100'000}, {10'000'000, 10}}) {
+    add_for_each_backend("scaling/" + std::to_string(tasks) + "_tasks_" + std::to_string(data) + "_data", many_tasks,
+                         tasks, data);
+  }
   add_for_each_backend("loop/repeat_n", counted_loop);
   add_for_each_backend("loop/while_loop", tested_loop);
   add_for_each_backend("loop/if_else", branching_loop);

@@ -55,7 +55,7 @@ std::string describe_moment(const occurrence& when) {
 
 std::string headline_of(const finding& found) {
   const occurrence& subject = found.subject();
-  const std::string task = describe(subject.task);
+  std::string task = describe(subject.task);
   const auto odd_one_out = [&task](const std::vector<occurrence>& upstream) {
     if (upstream.empty()) return task;
     return describe(upstream.front().task) + ", " + describe_moment(upstream.front()) + "; then " + task +

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <exception>
+#include <utility>
 
 #include "support/small_vector.hpp"
 
@@ -14,6 +16,9 @@ using clock = std::chrono::steady_clock;
 
 constexpr float brief_nanoseconds = 1'500;
 constexpr float nanoseconds_worth_sharing = 10'000;
+constexpr float assumed_task_nanoseconds = 1e6;
+constexpr float trust_per_run = 0.8F;
+constexpr std::uint32_t brief_runs_per_sample = 32;
 constexpr std::size_t fewest_pieces = 16;
 constexpr std::size_t most_pieces = 256;
 
@@ -24,13 +29,49 @@ bool takes_less_than(const host_work& work, std::size_t elements, float nanoseco
   return cost > 0 && cost * static_cast<float>(elements) < nanoseconds;
 }
 
-void note_cost(const host_work& work, clock::time_point start, std::size_t elements) {
+// A plain body's cost depends on its data in unknown ways, so it takes some 30 brief runs to be trusted.
+void note_cost(const host_work& work, float nanoseconds, std::size_t elements) {
   if (elements == 0) return;
-  const float cost =
-      (std::chrono::duration<float, std::nano>(clock::now() - start).count() + 1) / static_cast<float>(elements);
+  float cost = (nanoseconds + 1) / static_cast<float>(elements);
   const float known = work.nanoseconds_per_element->load(std::memory_order_relaxed);
+  if (!work.is_loop) cost = std::max(cost, known == 0 ? assumed_task_nanoseconds : known * trust_per_run);
   // All threads that run this body share the figure; rare stores keep it in their caches.
-  if (cost > 1.5F * known || known > 1.5F * cost) work.nanoseconds_per_element->store(cost, std::memory_order_relaxed);
+  if (cost > 1.2F * known || known > 1.2F * cost) work.nanoseconds_per_element->store(cost, std::memory_order_relaxed);
+}
+
+float nanoseconds_since(clock::time_point start) {
+  return std::chrono::duration<float, std::nano>(clock::now() - start).count();
+}
+
+/// It ticks every few milliseconds, and costs a fraction of the precise one.
+long coarse_time() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+// The precise clock costs as much as a brief body. So such a body gets it only now and then, and after a tick of the
+// coarse one, which catches a body that has become slow at its second run.
+template <class Run>
+void run_timed(const host_work& work, std::size_t elements, const Run& run) {
+  struct sampler {
+    std::uint32_t dice = 1;
+    long last_tick = 0;
+    const void* suspect = nullptr;
+  };
+  thread_local sampler mine;
+  mine.dice = mine.dice * 1'664'525 + 1'013'904'223;
+  const bool is_sample =
+      mine.dice < ~std::uint32_t{0} / brief_runs_per_sample || mine.suspect == work.nanoseconds_per_element;
+  if (is_sample || !takes_less_than(work, elements, brief_nanoseconds)) {
+    if (mine.suspect == work.nanoseconds_per_element) mine.suspect = nullptr;
+    const clock::time_point start = clock::now();
+    run();
+    return note_cost(work, nanoseconds_since(start), elements);
+  }
+  run();
+  const long now = coarse_time();
+  if (std::exchange(mine.last_tick, now) != now) mine.suspect = work.nanoseconds_per_element;
 }
 
 class split_loop {
@@ -68,7 +109,8 @@ std::size_t pieces_for(std::size_t elements) {
 bool is_brief(const host_work& work) { return takes_less_than(work, work.elements, brief_nanoseconds); }
 
 void run_body(host_work& work, const view* views, worker_pool* pool, const job* owner, call_wrapper around) {
-  if (work.nanoseconds_per_element == nullptr) return around([&] { work.run(views, 0, 1, nullptr); });
+  const auto run_whole = [&] { around([&] { work.run(views, 0, 1, nullptr); }); };
+  if (!work.is_loop) return work.nanoseconds_per_element == nullptr ? run_whole() : run_timed(work, 1, run_whole);
 
   const std::size_t elements = work.elements_in(views);
   const bool shares = pool != nullptr && elements > 1 && !takes_less_than(work, elements, nanoseconds_worth_sharing);
@@ -88,15 +130,16 @@ void run_body(host_work& work, const view* views, worker_pool* pool, const job* 
       } catch (...) {
         if (!failed.exchange(true)) first_failure = std::current_exception();
       }
-      if (is_sample) note_cost(work, start, loop.start_of(piece + 1) - loop.start_of(piece));
+      if (is_sample) note_cost(work, nanoseconds_since(start), loop.start_of(piece + 1) - loop.start_of(piece));
     });
     if (first_failure) std::rethrow_exception(first_failure);
   } else {
-    const clock::time_point start = clock::now();
-    around([&] {
-      for (std::size_t piece = 0; piece < pieces; ++piece) loop.run_piece(piece);
+    run_timed(work, elements, [&] {
+      around([&] {
+        if (work.partial_size == 0 && elements > 0) return work.run(views, 0, elements, nullptr);
+        for (std::size_t piece = 0; piece < pieces; ++piece) loop.run_piece(piece);
+      });
     });
-    note_cost(work, start, elements);
   }
   if (work.partial_size > 0) around([&] { loop.combine(); });
 }

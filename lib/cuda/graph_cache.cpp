@@ -10,32 +10,47 @@ namespace {
 constexpr std::size_t most_graphs = 256;
 /// The driver keeps about 10 KiB for each.
 constexpr std::size_t most_nodes = 16384;
+/// A node takes about 8 µs to build, and saves about 2.5 µs in each launch.
+constexpr std::uint64_t launches_that_pay_for_a_build = 3;
 
 }  // namespace
 
-graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream, policy how) {
+graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream, policy how, receipt& given) {
   const std::lock_guard lock(mutex_);
+  latest_ = nullptr;
   key_.clear();
   plan.append_structure(key_);
   if (const auto found = entries_.find(key_); found != entries_.end()) {
     if (how != policy::always_build && found->second.graph->update(plan)) {
-      found->second.last_used = ++clock_;
-      found->second.graph->enqueue(stream);
+      given = found->second.last_used = ++clock_;
+      latest_ = found->second.graph.get();
+      latest_->enqueue(stream);
       return outcome::reused;
     }
     erase(found);
   }
   if (how == policy::reuse_once_earned) {
     const std::string_view bytes(reinterpret_cast<const char*>(key_.data()), key_.size() * sizeof key_[0]);
-    if (!declined_.recalls(std::hash<std::string_view>{}(bytes))) return outcome::declined;
+    const std::uint64_t hash = std::hash<std::string_view>{}(bytes);
+    for (std::uint64_t sighting = 0; sighting < launches_that_pay_for_a_build; ++sighting) {
+      if (!declined_.recalls(hash + (sighting << 40))) return outcome::declined;
+    }
   }
 
   make_room(plan.nodes.size());
   auto built = std::make_unique<graph_instance>(*gpu_, plan, stream);
   built->enqueue(stream);
   nodes_ += built->size();
-  entries_.emplace(key_, entry{std::move(built), ++clock_});
+  given = ++clock_;
+  latest_ = entries_.emplace(key_, entry{std::move(built), clock_}).first->second.graph.get();
   return outcome::built;
+}
+
+bool graph_cache::launch_again(receipt last, cudaStream_t stream) {
+  const std::lock_guard lock(mutex_);
+  if (last != clock_ || latest_ == nullptr) return false;
+  latest_->enqueue(stream);
+  return true;
 }
 
 void graph_cache::erase(std::map<structure, entry>::iterator unwanted) {

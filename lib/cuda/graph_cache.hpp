@@ -19,12 +19,17 @@ class graph_cache {
   enum class policy : std::uint8_t {
     always_build,
     reuse,
-    reuse_once_earned,  ///< Building costs more than launching, so a structure is declined the first time.
+    reuse_once_earned,  ///< Building costs more than launching, so a structure is declined the first few times.
   };
 
   explicit graph_cache(gpu& on) : gpu_(&on) {}
 
-  outcome launch(graph_plan& plan, cudaStream_t stream, policy how);
+  /// Names a launch. 0 is none.
+  using receipt = std::uint64_t;
+
+  outcome launch(graph_plan& plan, cudaStream_t stream, policy how, receipt& given);
+  /// Repeats a launch as it was. Returns false if the cache has served another since.
+  bool launch_again(receipt last, cudaStream_t stream);
 
  private:
   using structure = std::vector<std::uint64_t>;
@@ -44,6 +49,7 @@ class graph_cache {
   repetition_memory declined_;
   std::size_t nodes_ = 0;
   std::uint64_t clock_ = 0;
+  graph_instance* latest_ = nullptr;  ///< Launched at `clock_`.
 };
 
 }  // namespace sluice::detail::cuda

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "cuda/capture.hpp"
-#include "cuda/graph_cache.hpp"
 #include "cuda/launch.hpp"
 #include "cuda/transfers.hpp"
 #include "plan/binding.hpp"
@@ -114,9 +113,13 @@ void queue::launch_window() noexcept {
   const gpu_scope scope(*on.hardware);
   fatal_on_failure([&] {
     lanes_.prepare(on, window_follows_);
-    launch_as_graph(window_, on, gathers_ == gathering::all);
+    const bool is_repeat = last_receipt_ != 0 && last_lane_ == &on && lower_alike(window_, last_window_);
+    if (is_repeat && on.hardware->graphs().launch_again(last_receipt_, on.handle())) return count_graph(on, false);
+    last_receipt_ = launch_as_graph(window_, on, gathers_ == gathering::all);
   });
   lanes_.issue(on);
+  last_lane_ = &on;
+  last_window_.swap(window_);
   window_.clear();
   window_follows_.clear();
 }
@@ -188,29 +191,34 @@ void queue::launch_stamp(const fixed_work& stamp, lane& on) {
 }
 
 void queue::launch_replay(replay& kept, lane& on) {
-  ++(kept.built ? counted_.cache_hits : counted_.graph_builds);
-  if (!kept.built) {
+  const bool is_new = !kept.built;
+  if (is_new) {
     lower_to_graph({&kept.whole, 1}, plan_, enabled_);
     kept.built = std::make_unique<graph_instance>(*on.hardware, plan_, on.handle());
   }
   static_cast<graph_instance&>(*kept.built).enqueue(on.handle());
-  ++counted_.graph_launches;
-  ++counted_.launches;
+  count_graph(on, is_new);
 }
 
-void queue::launch_as_graph(std::span<const operation> operations, lane& on, bool must_be_graph) {
+graph_cache::receipt queue::launch_as_graph(std::span<const operation> operations, lane& on, bool must_be_graph) {
   lower_to_graph(operations, plan_, enabled_);
-  if (plan_.nodes.empty()) return;
+  if (plan_.nodes.empty()) return 0;
   using policy = graph_cache::policy;
   const bool has_cache = enabled_.has(optimization::graph_cache);
-  const bool is_worth_it = has_cache && plan_.nodes.size() >= stretch_finder::shortest_replayed;
-  const graph_cache::outcome outcome =
-      must_be_graph ? on.hardware->graphs().launch(plan_, on.handle(), has_cache ? policy::reuse : policy::always_build)
-      : is_worth_it ? on.hardware->graphs().launch(plan_, on.handle(), policy::reuse_once_earned)
-                    : graph_cache::outcome::declined;
-  if (outcome == graph_cache::outcome::declined) return launch_nodes(on);
+  const policy how = !must_be_graph ? policy::reuse_once_earned : has_cache ? policy::reuse : policy::always_build;
+  graph_cache::receipt given = 0;
+  graph_cache::outcome outcome = graph_cache::outcome::declined;
+  if (must_be_graph || (has_cache && plan_.nodes.size() >= stretch_finder::shortest_replayed)) {
+    outcome = on.hardware->graphs().launch(plan_, on.handle(), how, given);
+  }
+  outcome == graph_cache::outcome::declined ? launch_nodes(on)
+                                            : count_graph(on, outcome == graph_cache::outcome::built);
+  return has_cache ? given : 0;
+}
+
+void queue::count_graph(lane& on, bool was_built) {
   on.ends_with_generated_kernel = false;
-  ++(outcome == graph_cache::outcome::built ? counted_.graph_builds : counted_.cache_hits);
+  ++(was_built ? counted_.graph_builds : counted_.cache_hits);
   ++counted_.graph_launches;
   ++counted_.launches;
 }
@@ -335,6 +343,7 @@ void queue::finish() {
   const std::lock_guard lock(mutex_);
   end_stretch();
   launch_window();
+  last_window_.clear();
   for (const ticket& end : lanes_.ends()) {
     const cudaError_t status = cudaStreamSynchronize(lanes_.of(end).handle());
     // At the very end of a process CUDA may be gone, and with it all work.

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "cuda/graph_cache.hpp"
 #include "cuda/lanes.hpp"
 #include "cuda/stale_watch.hpp"
 #include "execute/accelerator.hpp"
@@ -42,7 +43,8 @@ class queue final : public device_queue {
   void launch_fixed(const fixed_work& work, lane& on);
   void launch_stamp(const fixed_work& stamp, lane& on);
   void launch_replay(replay& kept, lane& on);
-  void launch_as_graph(std::span<const operation> operations, lane& on, bool must_be_graph);
+  void count_graph(lane& on, bool was_built);
+  graph_cache::receipt launch_as_graph(std::span<const operation> operations, lane& on, bool must_be_graph);
   void launch_nodes(lane& on);
   void* scratch_for(lane& on, std::size_t size);
 
@@ -59,7 +61,11 @@ class queue final : public device_queue {
   lane* window_lane_ = nullptr;
   std::vector<operation> window_;
   std::vector<ticket> window_follows_;  ///< By lane.
-  graph_plan plan_;                     ///< Kept for its capacity.
+  /// A periodic program sends the same window again, which then needs no lowering.
+  std::vector<operation> last_window_;
+  const lane* last_lane_ = nullptr;
+  graph_cache::receipt last_receipt_ = 0;
+  graph_plan plan_;  ///< Kept for its capacity.
 
   std::exception_ptr fault_;  ///< Set once, before `faulted_`.
   std::atomic<bool> faulted_{false};

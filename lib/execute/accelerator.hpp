@@ -144,7 +144,7 @@ int gpu_attribute(int ordinal, int id);
 class profiler_range : immovable {
  public:
   explicit profiler_range(const task_label& label);
-  ~profiler_range();
+  ~profiler_range();  // NOLINT(performance-trivially-destructible): only without CUDA
 };
 
 }  // namespace sluice::detail

@@ -224,7 +224,11 @@ scheduler::node* scheduler::finish(node& done, std::optional<wait_id> continues_
 
 void scheduler::append(entry added) {
   entries_.push_back(added);
-  reclaim_nodes();
+  if (nodes_.size() == free_nodes_.size()) {
+    settled_ = entries_.size();
+  } else {
+    reclaim_nodes();
+  }
   if (settled_ >= entries_kept + entries_retired_at_once) advance_horizon();
 }
 

@@ -31,6 +31,12 @@ class scheduler final : public plan_sink {
   /// Waits until every operation from `first` on has run, or is on the GPU.
   void finish_host_work(op_id first);
 
+  /// Whether every operation so far has finished. Only for the CPU back ends.
+  [[nodiscard]] bool is_idle() {
+    if (nodes_.size() != free_nodes_.size()) reclaim_nodes();
+    return nodes_.size() == free_nodes_.size();
+  }
+
   failure_log& failures() { return runner_.failures(); }
   void add_to(statistics& totals) const { totals.launches += cpu_tasks_; }
 

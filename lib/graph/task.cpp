@@ -8,7 +8,7 @@ namespace sluice::detail {
 small_vector<datum_use, 6> merged_uses(const task& of) {
   small_vector<datum_use, 6> uses;
   const auto merge = [&uses](std::size_t position, const task_access& access) {
-    if (position == uses.size()) uses.push_back({access.data, false, false});
+    if (position == uses.size()) uses.emplace_back(access.data, false, false);
     uses[position].reads |= reads(access.mode);
     uses[position].writes |= writes(access.mode);
   };

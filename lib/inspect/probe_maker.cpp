@@ -39,6 +39,7 @@ class word_work : public host_work {
     // The cost of a word depends on how many there are, for a small probe is all overhead.
     static std::array<std::atomic<float>, 65> costs{};
     elements = array.words;
+    is_loop = true;
     nanoseconds_per_element = &costs.at(static_cast<std::size_t>(std::bit_width(elements)));
   }
 

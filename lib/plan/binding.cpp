@@ -1,6 +1,7 @@
 #include "plan/binding.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <sluice/kernels/parameters.hpp>
 
@@ -23,11 +24,27 @@ void put(std::byte*& position, const T& value) {
   position += sizeof value;                                               // NOLINT(bugprone-sizeof-expression)
 }
 
+// Most tasks have the shape of the one before, and working it out takes several divisions.
+const geometry& remembered_geometry(const index_range& range, bool reduces) {
+  struct memory {
+    std::size_t rank = 0;
+    dimensions extents{};
+    geometry chosen;
+  };
+  thread_local std::array<memory, 2> latest;
+  memory& last = latest[reduces ? 1 : 0];
+  if (last.rank != range.rank || last.extents != range.extents)
+    last = {range.rank, range.extents, geometry_for(range, reduces)};
+  return last.chosen;
+}
+
 // Writes a kernel_parameters, of which it knows only the sizes.
 void pack(const task& bound, const generated_body& body, generated_launch& launch) {
   const generated_kernel& kernel = *body.kernel;
   const bool is_computed = kernel.extent_access != no_access;
-  const geometry chosen = geometry_for(is_computed ? range_of_unknown_extent : body.range, kernel.partial_size > 0);
+  const index_range& range = is_computed ? range_of_unknown_extent : body.range;
+  const geometry& chosen = remembered_geometry(range, kernel.partial_size > 0);
+  launch.elements = range.extents[0] * range.extents[1] * range.extents[2] * range.extents[3];
   const std::size_t blocks = chosen.shape.grid.volume();
   launch.kernel = &kernel;
   launch.shape = chosen.shape;
@@ -36,7 +53,7 @@ void pack(const task& bound, const generated_body& body, generated_launch& launc
 
   std::byte* words = launch.parameters.data();
   std::byte* pointers = words + kernel.pointers_offset;
-  std::ranges::copy(body.closure, words + kernel.body_offset);
+  if (!body.closure.empty()) std::ranges::copy(body.closure, words + kernel.body_offset);
   put(words, launch_header{nullptr, nullptr, chosen.items, static_cast<std::uint32_t>(chosen.shape.grid.z)});
   if (is_computed) put(words, instance_of(bound, bound.accesses[kernel.extent_access]).storage->address);
   for (std::size_t d = 0; d < body.range.rank && !is_computed; ++d) put(words, body.range.begin[d]);
@@ -64,7 +81,7 @@ view_list views_of(const task& bound) {
   view_list views;
   for (const task_access& access : bound.accesses) {
     const instance& copy = instance_of(bound, access);
-    views.push_back({access.data->type, copy.storage->address, access.data->extents, copy.strides});
+    views.emplace_back(access.data->type, copy.storage->address, access.data->extents, copy.strides);
   }
   return views;
 }

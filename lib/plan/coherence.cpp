@@ -68,11 +68,7 @@ bool planner::try_reserve(datum& data, memory_id memory) {
   return copy.storage != nullptr;
 }
 
-instance& planner::reserve(datum& data, memory_id memory) {
-  instance& copy = data.instances[data.slot_in(memory)];
-  if (copy.storage || try_reserve(data, memory)) [[likely]] {
-    return copy;
-  }
+void planner::fail_to_reserve(const datum& data, memory_id memory) const {
   throw out_of_memory("no room on " + describe(memory) + " for the " + describe_bytes(data.bytes) + " of " +
                       describe(data.label) + "; this context has " +
                       describe_bytes(pools_[index_of_id(memory)].bytes_in_use()) +

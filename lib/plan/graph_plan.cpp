@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <sluice/kernels/parameters.hpp>
 
 #include "graph/recording.hpp"
@@ -245,6 +246,27 @@ bool fits_in_graph(const operation& candidate) {
     return (*fixed)->embeddable();
   }
   return std::holds_alternative<generated_launch>(candidate.work) || is_control(candidate);
+}
+
+bool lower_alike(std::span<const operation> a, std::span<const operation> b) {
+  const auto same_bytes = [](std::span<const std::byte> x, std::span<const std::byte> y) {
+    return x.size() == y.size() && std::memcmp(x.data(), y.data(), x.size()) == 0;
+  };
+  const auto same_kernel = [&](const kernel_launch& x, const kernel_launch& y) {
+    return x.function.address == y.function.address && x.shape == y.shape && same_bytes(x.arguments, y.arguments);
+  };
+  return std::ranges::equal(a, b, [&](const operation& x, const operation& y) {
+    if (x.timed || y.timed || x.work.index() != y.work.index() || !std::ranges::equal(x.predecessors, y.predecessors))
+      return false;
+    if (const auto* const one = std::get_if<generated_launch>(&x.work)) {
+      const auto& other = std::get<generated_launch>(y.work);
+      return one->kernel == other.kernel && one->shape == other.shape && same_bytes(one->parameters, other.parameters);
+    }
+    const auto* const one = std::get_if<std::shared_ptr<const fixed_work>>(&x.work);
+    const auto* const other = std::get_if<std::shared_ptr<const fixed_work>>(&y.work);
+    return one != nullptr && !(*one)->graph && !(*other)->graph &&
+           std::ranges::equal((*one)->kernels, (*other)->kernels, same_kernel);
+  });
 }
 
 void lower_to_graph(std::span<const operation> operations, graph_plan& into, optimizations enabled) {

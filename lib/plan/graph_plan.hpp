@@ -77,6 +77,9 @@ struct graph_plan {
 /// Whether lower_to_graph takes the operation.
 bool fits_in_graph(const operation& candidate);
 
+/// Whether two lists would give the same graph with the same arguments. It may miss some that would.
+bool lower_alike(std::span<const operation> a, std::span<const operation> b);
+
 /// The operations are numbered from 1 among themselves. `into` is cleared first, and keeps its capacity.
 void lower_to_graph(std::span<const operation> operations, graph_plan& into, optimizations enabled = {});
 

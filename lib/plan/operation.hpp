@@ -38,10 +38,13 @@ struct host_call {
 };
 
 struct generated_launch {
-  const generated_kernel* kernel;
+  generated_launch() {}  // NOLINT(modernize-use-equals-default): value-initialization would zero the storage
+
+  const generated_kernel* kernel = nullptr;
   launch_shape shape;
   small_vector<std::byte, 192> parameters;  ///< Whoever launches it fills in the header's scratch and guard.
-  std::size_t scratch_size;
+  std::size_t scratch_size = 0;
+  std::size_t elements = 0;
 };
 
 struct transfer {
@@ -99,6 +102,8 @@ class stopwatch {
 };
 
 struct operation {
+  operation() {}  // NOLINT(modernize-use-equals-default): value-initialization would zero the storage
+
   op_id id = op_id::none;
   op_list predecessors;          ///< Ascending.
   std::optional<device_id> gpu;  ///< Where it is enqueued. Without one, it runs on a host thread.

@@ -24,8 +24,9 @@ void order(operation& next, op_id horizon, HistoryOf history_of) {
 
 block* block_in(const datum& data, memory_id memory) { return data.instances[data.slot_in(memory)].storage.get(); }
 
-block_use block_use_of(const task& user, const datum_use& use) {
-  return {block_in(*use.data, user.memory), use.reads, use.writes || user.reads_alone, user.reads_alone};
+// In place, because copying a struct whose bytes have just been stored stalls the processor.
+void add_use(const task& user, const datum_use& use, operation& into) {
+  into.uses.emplace_back(block_in(*use.data, user.memory), use.reads, use.writes || user.reads_alone, user.reads_alone);
 }
 
 void add_data_uses(const recording& whole, memory_id memory, operation& into) {
@@ -34,7 +35,7 @@ void add_data_uses(const recording& whole, memory_id memory, operation& into) {
   }
 }
 
-void mark_written(datum& data, memory_id memory) { data.valid.reset().set(data.slot_in(memory)); }
+void mark_written(datum& data, memory_id memory) { data.valid = 1ULL << data.slot_in(memory); }
 
 }  // namespace
 
@@ -45,16 +46,13 @@ planner::planner(const machine& target, plan_sink& sink) : machine_(target), sin
   }
 }
 
-void planner::reserve(const task& next) {
-  for (const task_access& access : next.accesses) reserve(*access.data, next.memory);
-}
-
 void planner::plan(const task& next) {
   const auto uses = merged_uses(next);
   operation launch;
   for (const datum_use& use : uses) {
-    if (use.reads) make_valid(*use.data, use.data->slot_in(next.memory), urgency::background);
-    launch.uses.push_back(block_use_of(next, use));
+    const std::size_t slot = use.data->slot_in(next.memory);
+    if (use.reads && !use.data->valid[slot]) make_valid(*use.data, slot, urgency::background);
+    add_use(next, use, launch);
   }
   add_ordering(next, launch.uses);
   bind_work(next, launch);
@@ -156,7 +154,7 @@ void planner::lower_items(const recording& sequence, device_id gpu, operation& i
       add_data_uses(*inner, machine_.memory_of(gpu), step);
     } else {
       const task& recorded = std::get<task>(item);
-      for (const datum_use& use : merged_uses(recorded)) step.uses.push_back(block_use_of(recorded, use));
+      for (const datum_use& use : merged_uses(recorded)) add_use(recorded, use, step);
       add_ordering(recorded, step.uses);
       bind_work(recorded, step);
       if (observer_ != nullptr) observer_->planned(step, true);

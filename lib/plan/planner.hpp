@@ -23,8 +23,16 @@ class planner : immovable {
   /// Gives a new datum its slots, and the user's array if `home` has an address.
   void adopt(datum& data, const transfer::endpoint& home, const dimensions& strides);
   /// Gives the task's data room in its memory. Throws out_of_memory, having changed no value.
-  void reserve(const task& next);
-  instance& reserve(datum& data, memory_id memory);
+  void reserve(const task& next) {
+    for (const task_access& access : next.accesses) reserve(*access.data, next.memory);
+  }
+  instance& reserve(datum& data, memory_id memory) {
+    instance& copy = data.instances[data.slot_in(memory)];
+    if (!copy.storage && !try_reserve(data, memory)) [[unlikely]] {
+      fail_to_reserve(data, memory);
+    }
+    return copy;
+  }
   /// Returns false instead of throwing.
   bool try_reserve(datum& data, memory_id memory);
   /// The task must have been reserved.
@@ -60,6 +68,7 @@ class planner : immovable {
   enum class urgency : std::uint8_t { background, awaited, urgent };
   using history_map = std::unordered_map<const block*, access_history>;
 
+  [[noreturn]] void fail_to_reserve(const datum& data, memory_id memory) const;
   void release_idle(block_pool& pool, std::size_t kept);
   void make_valid(datum& data, std::size_t slot, urgency when);
   void copy(datum& data, std::size_t from, std::size_t to, urgency when);

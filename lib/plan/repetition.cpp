@@ -9,6 +9,7 @@ namespace {
 
 /// A larger kernel runs for longer than the next takes to launch.
 constexpr std::size_t most_blocks_replayed = 2048;
+constexpr std::size_t most_elements_replayed = std::size_t{1} << 20;
 
 std::uint64_t folded(std::uint64_t hash, std::uint64_t value) {
   return (std::rotl(hash, 23) ^ value) * 0x9E37'79B9'7F4A'7C15;
@@ -47,7 +48,8 @@ bool repetition_memory::predicts_repeat(std::uint64_t first_kernel) const {
 
 bool stretch_finder::takes(const operation& next) {
   const auto is_small = [](const auto& launch) { return launch.shape.grid.volume() <= most_blocks_replayed; };
-  if (const auto* const generated = std::get_if<generated_launch>(&next.work)) return is_small(*generated);
+  if (const auto* const generated = std::get_if<generated_launch>(&next.work))
+    return generated->elements <= most_elements_replayed;
   const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&next.work);
   return fixed != nullptr && !(*fixed)->kernels.empty() && std::ranges::all_of((*fixed)->kernels, is_small);
 }

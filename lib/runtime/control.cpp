@@ -1,6 +1,7 @@
 // Runs recordings: as one graph where that is possible, and otherwise from the host.
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <sluice/error.hpp>
 #include <utility>
 
@@ -78,6 +79,7 @@ void runtime::run(const recording& whole, std::shared_ptr<replay>* prepared) {
 void runtime::run(const recording::item& item) {
   if (const recording* const inner = inner_of(item)) return run(*inner);
   const task& next = std::get<task>(item);
+  if (may_run_unplanned_ && run_unplanned(next)) return;
   planner_.reserve(next);
   for (const task_access& each : next.accesses) {
     if (!reads(each.mode) || each.data->valid.any() || next.label.site.line == 0) continue;
@@ -130,7 +132,12 @@ runtime::flag_value runtime::read_flag(datum& flag) {
   // No copy is valid if only a body that did not run would have written it.
   if (flag.valid.none()) return {};
   std::array<std::uint64_t, 2> words{};  // The widest integer has 128 bits.
-  std::shared_ptr<failure> cause = planner_.read(flag, words.data());
+  std::shared_ptr<failure> cause;
+  if (may_run_unplanned_ && flag.valid[0] && scheduler_.is_idle() && scheduler_.failures().is_clean()) {
+    std::memcpy(words.data(), flag.instances[0].storage->address, flag.bytes);
+  } else {
+    cause = planner_.read(flag, words.data());
+  }
   return {words[1] == 0 ? words[0] : ~std::uint64_t{0}, std::move(cause)};
 }
 

@@ -64,11 +64,11 @@ runtime::call::call(runtime& owner, function_ref<std::string()> origin, toleranc
     throw usage_error(origin() + ": the context has been finalized. Make a new one, or call finalize() later.");
   }
   owner.in_call_ = true;
-  owner.forget_dropped();
+  if (owner.has_dropped_.load(std::memory_order_acquire)) owner.forget_dropped();
 }
 
 runtime::call::~call() {
-  owner_->forget_dropped();
+  if (owner_->has_dropped_.load(std::memory_order_acquire)) owner_->forget_dropped();
   if (owner_->picture() != nullptr && owner_->open_.empty()) owner_->picture()->end_statement();
   owner_->in_call_ = false;
 }
@@ -84,6 +84,8 @@ runtime::runtime(const settings& chosen)
       has_conditional_nodes_(gpu_ && host_loops_ != host_loops::force && has_conditional_nodes()) {
   if (chosen.observation.is_on()) watcher_ = std::make_unique<watcher>(chosen.observation, gpu_.get());
   planner_.watch_with(watcher_.get());
+  may_run_unplanned_ = !gpu_ && pool_ && !machine_.separate_memories && !watcher_ && !chosen.inspection.is_on() &&
+                       chosen.enabled.has(optimization::inline_tasks);
   if (!chosen.inspection.is_on()) return;
   if (gpu_ && gpu_->joins_capture()) {
     std::fputs("sluice: a context inside a stream capture is not dumped, compared or checked\n", stderr);

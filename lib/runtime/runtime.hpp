@@ -130,6 +130,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void check_access(const task_request& request, const access& checked, memory_id memory) const;
   void add(const task_request& request, task& accepted);
   void plan(const task& next);
+  bool run_unplanned(const task& next);
 
   void close_recording(open_recording& ended, const datum_ref& flag);
   void check_recording(const open_recording& ended, const datum_ref& flag) const;
@@ -168,6 +169,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   std::unique_ptr<watcher> watcher_;      ///< Only while drawing or timing.
   host_loops host_loops_;
   bool has_conditional_nodes_;
+  bool may_run_unplanned_ = false;
   std::map<device_id, std::unique_ptr<message_log>> logs_;
 
   std::recursive_mutex mutex_;

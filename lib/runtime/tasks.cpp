@@ -3,6 +3,7 @@
 #include <sluice/error.hpp>
 #include <utility>
 
+#include "cpu/split_loop.hpp"
 #include "execute/task_scope.hpp"
 #include "inspect/inspector.hpp"
 #include "plan/binding.hpp"
@@ -10,6 +11,21 @@
 
 namespace sluice::detail {
 namespace {
+
+constexpr decltype(datum::valid) only_on_host{1};
+
+/// Takes a failure through the scheduler, which spreads it to what depends on the task.
+class rethrowing_work final : public host_work {
+ public:
+  explicit rethrowing_work(std::exception_ptr thrown) { thrown_ = std::move(thrown); }
+
+  void run(const view* /*views*/, std::size_t /*first*/, std::size_t /*last*/, std::byte* /*partial*/) override {
+    std::rethrow_exception(thrown_);
+  }
+
+ private:
+  std::exception_ptr thrown_;
+};
 
 bool names_a_device(place where) {
   return where.kind == place_kind::device || where.kind == place_kind::current_device;
@@ -126,12 +142,38 @@ void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
   if (on_gpu) accepted.gpu = device ? *device : device_at({});
   for (const access& each : request.accesses) {
     check_access(request, each, accepted.memory);
-    accepted.accesses.push_back({each.datum->data().get(), each.mode});
+    accepted.accesses.emplace_back(each.datum->data().get(), each.mode);
   }
   planner_.reserve(accepted);
 }
 
-void runtime::plan(const task& next) { inspector_ ? inspector_->plan(next) : planner_.plan(next); }
+// With nothing in flight, a brief task can run at once. It ends before anything else starts, so it needs no edges.
+bool runtime::run_unplanned(const task& next) {
+  host_work& work = *std::get<std::shared_ptr<host_work>>(next.body);
+  if (!is_brief(work) || !scheduler_.is_idle() || !scheduler_.failures().is_clean()) return false;
+  view_list views;
+  for (const task_access& each : next.accesses) {
+    const datum& data = *each.data;
+    if (data.valid != only_on_host) return false;
+    views.emplace_back(data.type, data.instances[0].storage->address, data.extents, data.instances[0].strides);
+  }
+  try {
+    const task_scope scope(this, views);
+    const profiler_range named(next.label);
+    run_body(work, views.data(), nullptr, nullptr, [](function_ref<void()> body) { body(); });
+    ++counted_.launches;
+  } catch (...) {
+    task failed = next;
+    failed.body = std::make_shared<rethrowing_work>(std::current_exception());
+    planner_.plan(failed);
+  }
+  return true;
+}
+
+void runtime::plan(const task& next) {
+  if (may_run_unplanned_ && run_unplanned(next)) return;
+  inspector_ ? inspector_->plan(next) : planner_.plan(next);
+}
 
 void runtime::add(const task_request& request, task& accepted) {
   if (drawing* const drawn = picture()) accepted.label.drawn = drawn->add(accepted);

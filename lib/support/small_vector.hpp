@@ -58,6 +58,12 @@ class small_vector {
     data_[size_++] = value;
   }
 
+  template <class... Members>
+  void emplace_back(const Members&... members) {
+    reserve(size_ + 1);
+    new (data_ + size_++) T{members...};
+  }
+
   void append(std::span<const T> values) {
     reserve(size_ + values.size());
     std::ranges::copy(values, end());
@@ -73,6 +79,7 @@ class small_vector {
 
   void sort_and_deduplicate() {
     if (size_ < 2) return;
+    if (size_ == 2 && data_[0] < data_[1]) return;
     std::sort(begin(), end());
     erase_from(std::unique(begin(), end()));
   }

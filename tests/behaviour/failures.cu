@@ -14,6 +14,22 @@ using std::size_t;
 
 SLUICE_SUITE(failures);
 
+// By then the body is known to be brief, and runs without being planned.
+SLUICE_TEST(failures, a_body_that_has_often_been_brief_fails_like_any_other) {
+  const context ctx(chosen);
+  const number x = make_number(ctx, 0);
+  const number other = make_number(ctx, 0);
+  for (int step = 0; step < 2000; ++step) {
+    ctx.task(x.rw()).set_symbol("count")->*[](auto x) {
+      if (++*x == 1500) throw std::runtime_error("too many");
+    };
+    increment(ctx, other);
+    if (step % 10 == 0) ctx.fence();
+  }
+  expect_error<task_error>({"task \"count\" at ", "too many"}, [&] { ctx.wait(x); });
+  EXPECT_EQ(ctx.wait(other), 2000);
+}
+
 namespace {
 
 void fail_to_update(const context& ctx, const number& x, const char* reason = "disk full") {

@@ -72,7 +72,8 @@ class host_work {
 
   std::size_t elements = 1;
   std::size_t partial_size = 0;
-  /// Of a parallel_for: what this body cost per element when it last ran, or 0. Null for a body that may block.
+  bool is_loop = false;
+  /// What bodies of this type have cost per element, or 0. If it is null, they are never taken to be brief.
   std::atomic<float>* nanoseconds_per_element = nullptr;
 };
 

@@ -16,7 +16,10 @@ inline namespace SLUICE_COMPILER {
 template <class Body, class Slots>
 class host_task final : public host_work {
  public:
-  explicit host_task(Body body) : body_(std::move(body)) {}
+  explicit host_task(Body body) : body_(std::move(body)) {
+    static std::atomic<float> cost{0};
+    nanoseconds_per_element = &cost;
+  }
 
   void run(const view* views, std::size_t /*first*/, std::size_t /*last*/, std::byte* /*partial*/) override {
     static_cast<void>(call_with_views(body_, Slots{}, views));
@@ -38,6 +41,7 @@ class host_loop<Rank, slot_list<A, W, PartialSize, Slots...>, Body, Extent> fina
     if constexpr (Extent::access != no_access) range_.extents[0] = ~std::size_t{0};
     for (const std::size_t extent : range_.extents) elements *= extent;
     partial_size = PartialSize;
+    is_loop = true;
     nanoseconds_per_element = &cost;
   }
 

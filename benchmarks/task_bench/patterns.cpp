@@ -1,0 +1,78 @@
+#include "patterns.hpp"
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <stdexcept>
+
+namespace bench::task_bench {
+namespace {
+
+using pattern = inputs (*)(std::size_t step, std::size_t column);
+
+constexpr std::size_t levels = 5;
+static_assert(width == 1 << levels && steps % 2 == 0);
+
+const std::map<std::string, pattern> patterns{
+    {"trivial", [](std::size_t, std::size_t i) { return inputs{i, i, i}; }},
+    {"stencil", [](std::size_t, std::size_t i) { return inputs{(i + width - 1) % width, i, (i + 1) % width}; }},
+    {"fft", [](std::size_t step, std::size_t i) { return inputs{i, i ^ (std::size_t{1} << step % levels), i}; }},
+    {"sweep", [](std::size_t, std::size_t i) { return inputs{std::max<std::size_t>(i, 1) - 1, i, i}; }},
+    {"tree", [](std::size_t, std::size_t i) { return inputs{i / 2, i / 2, i / 2}; }},
+    {"random",
+     [](std::size_t step, std::size_t i) {
+       std::mt19937 random(static_cast<unsigned>(width * step + i));
+       return inputs{random() % width, random() % width, random() % width};
+     }},
+};
+
+void run_in_order(const workload& work, std::array<row, 2>& rows) {
+  for (std::size_t task = 0; task < tasks; ++task) {
+    const row& before = rows[task / width % 2];
+    const auto [a, b, c] = work.reads[task];
+    rows[1 - task / width % 2][task % width].value =
+        compute(work.rounds, before[a].value, before[b].value, before[c].value + task % width);
+  }
+}
+
+void plain_loop(benchmark::State& state, const workload& work) {
+  std::array<row, 2> rows{};
+  for ([[maybe_unused]] auto iteration : state) {
+    run_in_order(work, rows);
+    benchmark::DoNotOptimize(rows);
+  }
+}
+
+[[maybe_unused]] const bool has_plain_loop = (add_system("plain_loop", plain_loop), true);
+
+}  // namespace
+
+[[gnu::noinline]] std::uint64_t compute(unsigned rounds, std::uint64_t a, std::uint64_t b, std::uint64_t c) {
+  std::uint64_t value = 3 * a + 5 * b + 7 * c + 1;
+  for (unsigned round = 0; round < rounds; ++round) value = (value ^ (value >> 29)) * 0x9E37'79B9'7F4A'7C15;
+  return value;
+}
+
+void check_row(const workload& work, const row& last, std::size_t passes) {
+  std::array<row, 2> rows{};
+  for (std::size_t pass = 0; pass < passes; ++pass) run_in_order(work, rows);
+  if (!std::ranges::equal(last, rows[0], {}, &cell::value, &cell::value)) throw std::runtime_error("a result is wrong");
+}
+
+void add_system(const std::string& name, const std::function<void(benchmark::State&, const workload&)>& run) {
+  for (const char* const pattern_name : {"trivial", "stencil", "fft", "sweep", "tree", "random"}) {
+    for (const unsigned rounds : {32U, 256U, 1024U, 4096U, 16384U}) {
+      std::string whole_name = "task_bench/";
+      whole_name.append(pattern_name).append("/").append(std::to_string(rounds)).append("/").append(name);
+      add(whole_name, needs::cpu, [=](benchmark::State& state) {
+        workload work{{}, rounds};
+        for (std::size_t task = 0; task < tasks; ++task)
+          work.reads.push_back(patterns.at(pattern_name)(task / width, task % width));
+        run(state, work);
+        report_each(state, tasks);
+      });
+    }
+  }
+}
+
+}  // namespace bench::task_bench

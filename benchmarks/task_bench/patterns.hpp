@@ -1,0 +1,43 @@
+// The dependency patterns of Task Bench (Slaughter et al., SC20), in a grid of steps by columns.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "../harness.hpp"
+
+namespace bench::task_bench {
+
+inline constexpr std::size_t width = 32;
+inline constexpr std::size_t steps = 64;
+inline constexpr std::size_t tasks = width * steps;
+
+/// The columns of the step before that a task reads. A column may be named more than once.
+using inputs = std::array<std::size_t, 3>;
+
+/// Each has a cache line to itself.
+struct alignas(64) cell {
+  std::uint64_t value = 0;
+};
+
+using row = std::array<cell, width>;
+
+struct workload {
+  std::vector<inputs> reads;  ///< Of task `width * step + column`.
+  unsigned rounds;            ///< Sets the size of a task.
+};
+
+/// A task. Its rounds depend on each other, so no compiler can shorten them.
+std::uint64_t compute(unsigned rounds, std::uint64_t a, std::uint64_t b, std::uint64_t c);
+
+/// Throws unless `last` is what `passes` runs over the whole grid make of a row of zeros.
+void check_row(const workload& work, const row& last, std::size_t passes);
+
+/// Lists the system for every pattern and size.
+void add_system(const std::string& name, const std::function<void(benchmark::State&, const workload&)>& run);
+
+}  // namespace bench::task_bench

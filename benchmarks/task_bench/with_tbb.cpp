@@ -1,0 +1,41 @@
+#include <oneapi/tbb/flow_graph.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "patterns.hpp"
+
+namespace bench::task_bench {
+namespace {
+
+// Every task has a cell of its own, which spares it the edges from readers. The graph is built within the timing,
+// because the other systems too learn of their tasks there.
+void run_with_tbb(benchmark::State& state, const workload& work) {
+  using tbb::flow::continue_msg;
+  std::vector<row> rows(steps + 1);
+  tbb::flow::graph graph;
+  for ([[maybe_unused]] auto iteration : state) {
+    std::deque<tbb::flow::continue_node<continue_msg>> nodes;
+    for (std::size_t task = 0; task < tasks; ++task) {
+      const inputs& reads = work.reads[task];
+      nodes.emplace_back(graph, [&, task](continue_msg) {
+        const row& before = rows[task / width];
+        rows[task / width + 1][task % width].value =
+            compute(work.rounds, before[reads[0]].value, before[reads[1]].value, before[reads[2]].value + task % width);
+      });
+      for (const auto* input = reads.begin(); task >= width && input != reads.end(); ++input) {
+        if (std::find(reads.begin(), input, *input) == input)
+          make_edge(nodes[(task / width - 1) * width + *input], nodes.back());
+      }
+    }
+    for (std::size_t column = 0; column < width; ++column) nodes[column].try_put({});
+    graph.wait_for_all();
+    rows.front() = rows.back();
+  }
+  check_row(work, rows.front(), static_cast<std::size_t>(state.iterations()));
+}
+
+[[maybe_unused]] const bool has_tbb = (add_system("tbb_flow_graph", run_with_tbb), true);
+
+}  // namespace
+}  // namespace bench::task_bench
