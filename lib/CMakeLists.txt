@@ -109,6 +109,7 @@ if(SLUICE_CUDA)
     cuda/kernels.cu
     cuda/lanes.cpp
     cuda/launch.cpp
+    cuda/launcher.cpp
     cuda/mapped_log.cpp
     cuda/probe_kernels.cu
     cuda/queue.cpp

@@ -83,16 +83,24 @@ worker_pool::~worker_pool() = default;
 
 int worker_pool::hardware_threads() { return tbb::info::default_concurrency(); }
 
+// Handing a job to one worker spares the others a race for the lock, which made 16 threads slower than one.
 void worker_pool::push(job& ready) {
   std::unique_lock lock(lock_);
-  ready_.push_back(&ready);
-  announce(lock, ready_.size());
+  if (idle_.empty()) {
+    ready_.push_back(&ready);
+    return announce(lock, ready_.size());
+  }
+  mailbox* const taker = idle_.back();
+  idle_.pop_back();
+  lock.unlock();
+  taker->next.store(&ready, std::memory_order_release);
 }
 
 void worker_pool::share(const job* owner, std::size_t pieces, function_ref<void(std::size_t)> run_piece) {
   shared_loop loop{owner, pieces, run_piece};
   std::unique_lock lock(lock_);
   loops_.push_back(&loop);
+  ++loops_opened_;
   announce(lock, ready_.size() + pieces - 1);
   loop.run();
   lock.lock();
@@ -101,70 +109,74 @@ void worker_pool::share(const job* owner, std::size_t pieces, function_ref<void(
   for (backoff wait; loop.helpers.load(std::memory_order_acquire) > 0;) wait.pause();
 }
 
-// Unlocks, and starts workers until `takers` are idle. enqueue() is the one call that starts work even on one core.
+// Unlocks, and starts workers until `takers` are free. enqueue() is the one call that starts work even on one core.
 void worker_pool::announce(std::unique_lock<spin_lock>& lock, std::size_t takers) {
-  const std::size_t wanted = std::min(workers_, busy_ + takers);
-  const std::size_t missing = wanted > started_ ? wanted - started_ : 0;
+  const std::size_t missing = std::min(workers_ - started_, takers - std::min(takers, arriving_ + idle_.size()));
   started_ += missing;
+  arriving_ += missing;
   ++version_;
   lock.unlock();
   for (std::size_t i = 0; i < missing; ++i) arena_->threads.lend_one_to(weak_from_this());
   notify_waiter();
 }
 
-bool worker_pool::work_once(wait_id only) {
-  const bool is_worker = only == wait_id::none;
-  const auto wanted = [&](const job* candidate) {
-    return is_worker || (candidate != nullptr && candidate->needed_by == only);
-  };
+void worker_pool::run_chain(job* first, wait_id only) {
+  for (job* next = first; next != nullptr; notify_waiter()) next = next->run(only);
+}
 
-  std::unique_lock lock(lock_);
+// Unlocks only if it finds something.
+bool worker_pool::work_once(std::unique_lock<spin_lock>& lock, wait_id only) {
+  const auto wanted = [only](const job* candidate) {
+    return only == wait_id::none || (candidate != nullptr && candidate->needed_by == only);
+  };
   if (const auto found = std::ranges::find_if(ready_, wanted); found != ready_.end()) {
-    job* next = *found;
+    job* const next = *found;
     ready_.erase(found);
-    if (is_worker) ++busy_;
     lock.unlock();
-    while (next != nullptr) {
-      next = next->run(only);
-      notify_waiter();
-    }
-  } else {
-    const auto open = std::ranges::find_if(
-        loops_, [&](const shared_loop* loop) { return loop->has_pieces() && wanted(loop->owner); });
-    if (open == loops_.end()) return false;
-    shared_loop& loop = **open;
-    ++loop.helpers;
-    if (is_worker) ++busy_;
-    lock.unlock();
-    loop.run();
-    loop.helpers.fetch_sub(1, std::memory_order_release);
+    run_chain(next, only);
+    return true;
   }
-  if (is_worker) {
-    lock.lock();
-    --busy_;
-  }
+  const auto open =
+      std::ranges::find_if(loops_, [&](const shared_loop* loop) { return loop->has_pieces() && wanted(loop->owner); });
+  if (open == loops_.end()) return false;
+  shared_loop& loop = **open;
+  ++loop.helpers;
+  lock.unlock();
+  loop.run();
+  loop.helpers.fetch_sub(1, std::memory_order_release);
   return true;
 }
 
 // A worker lingers, because the next job usually comes sooner than oneTBB could hand it a thread again.
 void worker_pool::work_until_idle() {
-  for (;;) {
-    const std::uint64_t seen = version_.load();
-    if (work_once(wait_id::none)) continue;
-    for (backoff wait; version_.load(std::memory_order_relaxed) == seen && !wait.is_long();) wait.pause();
-    if (version_.load(std::memory_order_relaxed) != seen) continue;
-    const std::lock_guard lock(lock_);
-    if (version_.load() == seen) {
-      --started_;
-      return;
+  mailbox mine;
+  const auto has_mail = [&mine] { return mine.next.load(std::memory_order_acquire) != nullptr; };
+  for (bool is_new = true;; is_new = false) {
+    std::unique_lock lock(lock_);
+    if (is_new) --arriving_;
+    if (work_once(lock, wait_id::none)) continue;
+    idle_.push_back(&mine);
+    const std::uint64_t seen = loops_opened_;
+    lock.unlock();
+    for (backoff wait; !has_mail() && loops_opened_.load(std::memory_order_relaxed) == seen && !wait.is_long();)
+      wait.pause();
+
+    if (!has_mail()) {
+      lock.lock();
+      const bool was_idle = std::erase(idle_, &mine) > 0;
+      if (was_idle && loops_opened_ != seen) continue;
+      if (was_idle) return static_cast<void>(--started_);
+      lock.unlock();
+      for (backoff wait; !has_mail();) wait.pause();  // It is on its way.
     }
+    run_chain(mine.next.exchange(nullptr, std::memory_order_relaxed), wait_id::none);
   }
 }
 
 void worker_pool::help_until(wait_id wait, function_ref<bool()> done) {
   while (!done()) {
     const std::uint64_t seen = version_.load();
-    if (work_once(wait)) continue;
+    if (std::unique_lock lock(lock_); work_once(lock, wait)) continue;
     const auto nothing_new = [&] { return version_.load() == seen && !done(); };
     for (backoff idle; nothing_new() && !idle.is_long();) idle.pause();
     if (!nothing_new()) continue;

@@ -54,7 +54,12 @@ class worker_pool : public std::enable_shared_from_this<worker_pool>, immovable 
   struct shared_loop;
   struct arena;
 
-  bool work_once(wait_id only);
+  struct alignas(64) mailbox {
+    std::atomic<job*> next{nullptr};
+  };
+
+  void run_chain(job* first, wait_id only);
+  bool work_once(std::unique_lock<spin_lock>& lock, wait_id only);
   void work_until_idle();
   void announce(std::unique_lock<spin_lock>& lock, std::size_t takers);
 
@@ -64,9 +69,11 @@ class worker_pool : public std::enable_shared_from_this<worker_pool>, immovable 
   spin_lock lock_;
   std::deque<job*> ready_;
   std::vector<shared_loop*> loops_;
-  std::size_t started_ = 0;  ///< Workers enqueued on oneTBB that have not left.
-  std::size_t busy_ = 0;
-  /// Counts additions, so that idle threads can watch for work without taking the lock.
+  std::size_t started_ = 0;   ///< Workers enqueued on oneTBB that have not left.
+  std::size_t arriving_ = 0;  ///< Those of them that have yet to look for work.
+  std::vector<mailbox*> idle_;
+  /// Idle workers watch this, and the waiting thread the next, which counts all that is queued.
+  alignas(64) std::atomic<std::uint64_t> loops_opened_{0};
   alignas(64) std::atomic<std::uint64_t> version_{0};
 
   alignas(64) std::atomic<bool> waiter_asleep_{false};

@@ -10,8 +10,6 @@ namespace {
 constexpr std::size_t most_graphs = 256;
 /// The driver keeps about 10 KiB for each.
 constexpr std::size_t most_nodes = 16384;
-/// A node takes about 8 µs to build, and saves about 2.5 µs in each launch.
-constexpr std::uint64_t launches_that_pay_for_a_build = 3;
 
 }  // namespace
 
@@ -31,10 +29,7 @@ graph_cache::outcome graph_cache::launch(graph_plan& plan, cudaStream_t stream, 
   }
   if (how == policy::reuse_once_earned) {
     const std::string_view bytes(reinterpret_cast<const char*>(key_.data()), key_.size() * sizeof key_[0]);
-    const std::uint64_t hash = std::hash<std::string_view>{}(bytes);
-    for (std::uint64_t sighting = 0; sighting < launches_that_pay_for_a_build; ++sighting) {
-      if (!declined_.recalls(hash + (sighting << 40))) return outcome::declined;
-    }
+    if (!declined_.recalls(std::hash<std::string_view>{}(bytes))) return outcome::declined;
   }
 
   make_room(plan.nodes.size());

@@ -19,7 +19,7 @@ class graph_cache {
   enum class policy : std::uint8_t {
     always_build,
     reuse,
-    reuse_once_earned,  ///< Building costs more than launching, so a structure is declined the first few times.
+    reuse_once_earned,  ///< Building costs more than launching, so a structure is declined the first time.
   };
 
   explicit graph_cache(gpu& on) : gpu_(&on) {}

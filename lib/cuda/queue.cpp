@@ -1,21 +1,16 @@
 #include "cuda/queue.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <sluice/error.hpp>
 #include <utility>
 
-#include "cuda/capture.hpp"
-#include "cuda/launch.hpp"
 #include "cuda/transfers.hpp"
-#include "plan/binding.hpp"
 
 namespace sluice::detail::cuda {
 namespace {
 
 /// The GPU runs one window while the next is gathered.
 constexpr std::size_t largest_window = 1024;
-constexpr std::size_t least_stream_scratch = std::size_t{128} << 10;
 
 }  // namespace
 
@@ -24,6 +19,7 @@ queue::queue(std::vector<int> ordinals, device_id default_device, const accelera
       default_device_(default_device),
       gathers_(chosen.gathers),
       enabled_(chosen.enabled),
+      launcher_(chosen.enabled),
       stale_([this](std::uint64_t number) {
         const relaxed_capture relaxed;
         const std::lock_guard lock(mutex_);
@@ -46,9 +42,7 @@ ticket queue::enqueue(operation& next, ticket_span after, bool may_gather) {
   const gpu_scope scope(*chosen.hardware);
   lanes_.prepare(chosen, after);
   try {
-    if (next.timed) launch_stamp(next.timed->start, chosen);
-    launch_directly(next, chosen);
-    if (next.timed) launch_stamp(next.timed->stop, chosen);
+    launcher_.launch_one(next, chosen);
   } catch (...) {
     // Part of it may be running, and has no ticket by which anything could follow it.
     fatal_on_failure([&] { check(cudaStreamSynchronize(chosen.handle()), "cudaStreamSynchronize"); });
@@ -113,136 +107,11 @@ void queue::launch_window() noexcept {
   const gpu_scope scope(*on.hardware);
   fatal_on_failure([&] {
     lanes_.prepare(on, window_follows_);
-    const bool is_repeat = last_receipt_ != 0 && last_lane_ == &on && lower_alike(window_, last_window_);
-    if (is_repeat && on.hardware->graphs().launch_again(last_receipt_, on.handle())) return count_graph(on, false);
-    last_receipt_ = launch_as_graph(window_, on, gathers_ == gathering::all);
+    launcher_.launch_window(window_, on, gathers_ == gathering::all);
   });
   lanes_.issue(on);
-  last_lane_ = &on;
-  last_window_.swap(window_);
   window_.clear();
   window_follows_.clear();
-}
-
-void queue::launch_directly(operation& next, lane& on) {
-  const bool follows_generated_kernel = std::exchange(on.ends_with_generated_kernel, false);
-  std::visit(overloaded{
-                 [&](generated_launch& kernel) { launch_generated(kernel, on, follows_generated_kernel); },
-                 [&](std::shared_ptr<const fixed_work>& work) { launch_fixed(*work, on); },
-                 [&](live_body& body) {
-                   ++counted_.launches;
-                   try {
-                     call_checked(body.call, on.handle());
-                   } catch (...) {
-                     *body.thrown = std::current_exception();
-                   }
-                 },
-                 [&](transfer& copy) { enqueue_copy(*on.hardware, copy, on.handle()); },
-                 [&](device_control& control) {
-                   operation alone;
-                   alone.work = std::move(control);
-                   launch_as_graph({&alone, 1}, on, true);
-                 },
-                 [&](std::shared_ptr<replay>& kept) { launch_replay(*kept, on); },
-                 [](auto& /*only_orders*/) {},
-             },
-             next.work);
-}
-
-void* queue::scratch_for(lane& on, std::size_t size) {
-  stream& resources = *on.resources;
-  if (size > resources.scratch_size) {
-    size = std::bit_ceil(std::max(size, least_stream_scratch));
-    void* const outgrown = std::exchange(resources.scratch, on.hardware->allocate_scratch(size, on.handle()));
-    resources.scratch_size = size;
-    if (outgrown != nullptr) check(cudaFreeAsync(outgrown, on.handle()), "cudaFreeAsync");
-  }
-  return resources.scratch;
-}
-
-void queue::launch_generated(generated_launch& kernel, lane& on, bool follows_generated_kernel) {
-  if (kernel.scratch_size > on.resources->scratch_size) follows_generated_kernel = false;
-  set_scratch(kernel.parameters.data(), scratch_for(on, kernel.scratch_size));
-  const kernel_info& loaded = on.hardware->kernel(kernel.kernel->function);
-  launch(loaded.function, kernel.shape, kernel.parameters.data())
-      .enqueue(on.handle(), follows_generated_kernel && loaded.waits_in_code);
-  on.ends_with_generated_kernel = enabled_.has(optimization::dependent_launch);
-  ++counted_.launches;
-}
-
-void queue::launch_fixed(const fixed_work& work, lane& on) {
-  if (work.graph) {
-    const auto& graph = static_cast<const child_graph&>(*work.graph);
-    if (!graph.is_instantiated()) ++counted_.graph_builds;
-    check(cudaGraphLaunch(graph.executable(), on.handle()), "cudaGraphLaunch");
-    ++counted_.graph_launches;
-    ++counted_.launches;
-  }
-  for (const kernel_launch& kernel : work.kernels) {
-    launch(on.hardware->resolve(kernel.function), kernel.shape, kernel.arguments.data(), kernel.offsets)
-        .enqueue(on.handle());
-    ++counted_.launches;
-  }
-}
-
-void queue::launch_stamp(const fixed_work& stamp, lane& on) {
-  launch_fixed(stamp, on);
-  --counted_.launches;
-}
-
-void queue::launch_replay(replay& kept, lane& on) {
-  const bool is_new = !kept.built;
-  if (is_new) {
-    lower_to_graph({&kept.whole, 1}, plan_, enabled_);
-    kept.built = std::make_unique<graph_instance>(*on.hardware, plan_, on.handle());
-  }
-  static_cast<graph_instance&>(*kept.built).enqueue(on.handle());
-  count_graph(on, is_new);
-}
-
-graph_cache::receipt queue::launch_as_graph(std::span<const operation> operations, lane& on, bool must_be_graph) {
-  lower_to_graph(operations, plan_, enabled_);
-  if (plan_.nodes.empty()) return 0;
-  using policy = graph_cache::policy;
-  const bool has_cache = enabled_.has(optimization::graph_cache);
-  const policy how = !must_be_graph ? policy::reuse_once_earned : has_cache ? policy::reuse : policy::always_build;
-  graph_cache::receipt given = 0;
-  graph_cache::outcome outcome = graph_cache::outcome::declined;
-  if (must_be_graph || (has_cache && plan_.nodes.size() >= stretch_finder::shortest_replayed)) {
-    outcome = on.hardware->graphs().launch(plan_, on.handle(), how, given);
-  }
-  outcome == graph_cache::outcome::declined ? launch_nodes(on)
-                                            : count_graph(on, outcome == graph_cache::outcome::built);
-  return has_cache ? given : 0;
-}
-
-void queue::count_graph(lane& on, bool was_built) {
-  on.ends_with_generated_kernel = false;
-  ++(was_built ? counted_.graph_builds : counted_.cache_hits);
-  ++counted_.graph_launches;
-  ++counted_.launches;
-}
-
-// The plan has only kernels and joins. One after another on a stream, they keep its order and its batches.
-void queue::launch_nodes(lane& on) {
-  if (plan_.scratch_size > 0) {
-    auto* const scratch = static_cast<std::byte*>(scratch_for(on, plan_.scratch_size));
-    // Only the first counter of a stream's scratch is sure to be zero.
-    if (plan_.scratch_uses.size() > 1)
-      check(cudaMemsetAsync(scratch, 0, plan_.scratch_size, on.handle()), "cudaMemsetAsync");
-    for (const scratch_use& use : plan_.scratch_uses)
-      set_scratch(&plan_.arguments[use.parameters], scratch + use.offset);
-    on.ends_with_generated_kernel = false;
-  }
-  for (const graph_node& node : plan_.nodes) {
-    if (node.kind == node_kind::join) continue;
-    const bool waits = node.kind == node_kind::generated && enabled_.has(optimization::dependent_launch) &&
-                       on.hardware->kernel(node.function.address).waits_in_code;
-    launch(on.hardware->resolve(node.function), node.shape, plan_.arguments.data() + node.arguments, node.offsets)
-        .enqueue(on.handle(), waits && on.ends_with_generated_kernel);
-    on.ends_with_generated_kernel = waits;
-    ++counted_.launches;
-  }
 }
 
 // The lock is not held while waiting, so that held operations can go on being enqueued.
@@ -343,7 +212,7 @@ void queue::finish() {
   const std::lock_guard lock(mutex_);
   end_stretch();
   launch_window();
-  last_window_.clear();
+  launcher_.forget();
   for (const ticket& end : lanes_.ends()) {
     const cudaError_t status = cudaStreamSynchronize(lanes_.of(end).handle());
     // At the very end of a process CUDA may be gone, and with it all work.
@@ -355,10 +224,7 @@ void queue::finish() {
 
 void queue::add_to(statistics& totals) {
   const std::lock_guard lock(mutex_);
-  totals.launches += counted_.launches;
-  totals.graph_launches += counted_.graph_launches;
-  totals.graph_builds += counted_.graph_builds;
-  totals.cache_hits += counted_.cache_hits;
+  launcher_.add_to(totals);
 }
 
 void queue::fatal_on_failure(function_ref<void()> steps) noexcept {

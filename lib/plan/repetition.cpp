@@ -34,8 +34,12 @@ std::size_t slot_of(std::uint64_t hash, std::size_t size) { return (hash >> 40) 
 
 }  // namespace
 
-bool repetition_memory::recalls(std::uint64_t signature) {
-  return signatures_[slot_of(signature, size)].exchange(signature, std::memory_order_relaxed) == signature;
+bool repetition_memory::recalls(std::uint64_t signature, unsigned times) {
+  for (unsigned time = 0; time < times; ++time) {
+    std::atomic<std::uint64_t>& slot = signatures_[(slot_of(signature, size) + time) % size];
+    if (slot.exchange(signature, std::memory_order_relaxed) != signature) return false;
+  }
+  return true;
 }
 
 void repetition_memory::predict(std::uint64_t first_kernel, bool repeats) {
@@ -80,7 +84,8 @@ bool stretch_finder::add(const operation& next) {
 
 void stretch_finder::end() {
   const std::size_t length = std::exchange(length_, 0);
-  if (length > 0) memory_->predict(first_kernel_, length >= shortest_replayed && memory_->recalls(signature_));
+  if (length > 0)
+    memory_->predict(first_kernel_, length >= shortest_replayed && memory_->recalls(signature_, repeats_required));
 }
 
 }  // namespace sluice::detail

@@ -13,8 +13,8 @@ namespace sluice::detail {
 /// What has been seen, by hashes that may collide and are soon overwritten. Contexts share it, from any thread.
 class repetition_memory {
  public:
-  /// Notes it, and returns whether it had been noted before.
-  bool recalls(std::uint64_t signature);
+  /// Notes it, and returns whether it had been noted so many times before.
+  bool recalls(std::uint64_t signature, unsigned times = 1);
 
   void predict(std::uint64_t first_kernel, bool repeats);
   [[nodiscard]] bool predicts_repeat(std::uint64_t first_kernel) const;
@@ -32,6 +32,8 @@ class stretch_finder {
  public:
   /// A graph of fewer is no quicker than its launches.
   static constexpr std::size_t shortest_replayed = 4;
+  /// A node takes about 8 µs to build and saves 2.5 µs in each launch, so a stretch must first show that it lasts.
+  static constexpr unsigned repeats_required = 3;
   /// The GPU waits while one is gathered.
   static constexpr std::size_t usual_length = 256;
   static constexpr std::size_t longest = 1024;

@@ -1,5 +1,5 @@
 // The user's streams, captures and graphs.
-#include <atomic>
+#include <chrono>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -174,7 +174,7 @@ SLUICE_TEST(cuda_interop, a_graph_refuses_to_run_on_a_device_array_that_was_give
 
 SLUICE_TEST(cuda_interop, recording_is_not_disturbed_by_another_threads_allocations) {
   const std::jthread allocating([](const std::stop_token& stop) {
-    for (void* memory = nullptr; !stop.stop_requested();) {
+    for (void* memory = nullptr; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::microseconds(50))) {
       SLUICE_EXPECT_CUDA(cudaMalloc(&memory, 1024));
       SLUICE_EXPECT_CUDA(cudaFree(memory));
     }

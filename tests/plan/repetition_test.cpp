@@ -38,12 +38,12 @@ class fed_finder {
   std::size_t launches_ = 0;
 };
 
-TEST(repetition, a_periodic_program_is_cut_at_whole_periods_and_gathered_from_its_third_stretch) {
+TEST(repetition, a_periodic_program_is_cut_at_whole_periods_and_gathered_from_its_fifth_stretch) {
   for (const std::size_t period : {1U, 7U, 64U, 100U}) {
     fed_finder fed;
     for (std::size_t i = 0; i < 10'000; ++i) fed.add(i % period % 3, i % period);
     EXPECT_TRUE(std::ranges::all_of(fed.cuts, [period](std::size_t cut) { return cut % period == 0; })) << period;
-    EXPECT_EQ(fed.gathered, 10'000 - fed.cuts.at(1)) << period;
+    EXPECT_EQ(fed.gathered, 10'000 - fed.cuts.at(3)) << period;
   }
 }
 
@@ -63,8 +63,9 @@ TEST(repetition, short_stretches_stay_eager_and_an_interruption_is_forgotten) {
     return fed.gathered;
   };
   std::vector<std::size_t> gathered;
-  for (const std::size_t length : {2U, 2U, 2U, 9U, 9U, 9U, 5U, 9U, 9U}) gathered.push_back(gathered_of(length));
-  EXPECT_EQ(gathered, (std::vector<std::size_t>{0, 0, 0, 0, 0, 9, 5, 0, 9}));
+  for (const std::size_t length : {2U, 2U, 2U, 2U, 2U, 9U, 9U, 9U, 9U, 9U, 5U, 9U, 9U})
+    gathered.push_back(gathered_of(length));
+  EXPECT_EQ(gathered, (std::vector<std::size_t>{0, 0, 0, 0, 0, 0, 0, 0, 0, 9, 5, 0, 9}));
 }
 
 }  // namespace

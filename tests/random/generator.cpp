@@ -92,7 +92,7 @@ class generator : task_generator {
     if (roll_.percent(70)) choose_style();
     std::vector<task> stretch(roll_.between(1, 9));
     for (task& each : stretch) add_task(each = random_task());
-    for (std::size_t left = roll_.between(2, 7); left > 0; --left) {
+    for (std::size_t left = roll_.between(2, 8); left > 0; --left) {
       emit(fence{});
       for (task& each : stretch) {
         if (roll_.percent(30)) each.salt = roll_.bits();
