@@ -1,13 +1,22 @@
 find_package(benchmark CONFIG REQUIRED)
 
-# Both compilers build cases.cu into the one program, so that a single run covers every back end.
-add_executable(sluice_benchmarks harness.cpp tbb_baselines.cpp
+# Both compilers build the .cu files into the one program, so that a single run covers every back end.
+add_executable(sluice_benchmarks harness.cpp samples.cpp tbb_baselines.cpp
   task_bench/patterns.cpp task_bench/with_sluice.cpp task_bench/with_tbb.cpp)
-sluice_add_host_sources(sluice_benchmarks cases.cu)
+sluice_add_host_sources(sluice_benchmarks cases.cu programs/programs.cu)
 if(SLUICE_CUDA)
-  target_sources(sluice_benchmarks PRIVATE cases.cu cuda_baselines.cu)
+  target_sources(sluice_benchmarks PRIVATE cases.cu cuda_baselines.cu cuda_floors.cu cuda_solver_floors.cu
+    programs/programs.cu)
+endif()
+if(SLUICE_CUDA AND TARGET CUDA::cusolver)
+  target_sources(sluice_benchmarks PRIVATE cholesky.cu)
+  target_link_libraries(sluice_benchmarks PRIVATE CUDA::cublas CUDA::cusolver)
 endif()
 target_link_libraries(sluice_benchmarks PRIVATE sluice::sluice benchmark::benchmark TBB::tbb)
+
+# An environment variable of the same name overrides it.
+target_compile_definitions(sluice_benchmarks PRIVATE SLUICE_SAMPLES_DIR="$<TARGET_FILE_DIR:cg>")
+add_dependencies(sluice_benchmarks cg heat newton pagerank replay)
 
 # Peers join where they are installed.
 find_package(OpenMP QUIET COMPONENTS CXX)
@@ -25,5 +34,5 @@ if(starpu_FOUND)
 endif()
 
 add_test(NAME benchmarks.compute_the_right_results COMMAND sluice_benchmarks --benchmark_min_time=0.001
-         "--benchmark_filter=-scaling/10000000|/4096/|/16384/|starpu")
+         "--benchmark_filter=-scaling/10000000|/4096/|/16384/|starpu|/1025/|/3000/|/2000/")
 set_tests_properties(benchmarks.compute_the_right_results PROPERTIES TIMEOUT 300)

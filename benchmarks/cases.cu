@@ -1,13 +1,12 @@
-// Sluice's side of each workload. The host compiler's build runs on the CPU back ends, and nvcc's on the GPU ones.
+// Sluice's side of each workload.
 #include <unistd.h>
 
 #include <filesystem>
 #include <sluice/sluice.hpp>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "harness.hpp"
+#include "backends.hpp"
 
 using namespace sluice;
 using namespace bench;
@@ -46,9 +45,6 @@ void update_by_parallel_for(const context& ctx, const cell& out, const cell& a, 
 }
 
 #ifdef __CUDACC__
-constexpr needs processor = needs::gpu;
-constexpr std::array backends{backend::automatic, backend::graph, backend::stream};
-
 __global__ void increment(scalar_view<double> x) { *x += 1; }
 
 void increment_by_cuda_kernel(const context& ctx, const cell& x) {
@@ -58,16 +54,6 @@ void increment_by_cuda_kernel(const context& ctx, const cell& x) {
 void increment_by_stream_task(const context& ctx, const cell& x) {
   ctx.task(x.rw())->*[](cudaStream_t stream, auto x) { increment<<<1, 1, 0, stream>>>(x); };
 }
-
-void finish(const context& ctx) {
-  const cudaError_t status = cudaStreamSynchronize(ctx.fence());
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-#else
-constexpr needs processor = needs::cpu;
-constexpr std::array backends{backend::cpu, backend::serial};
-
-void finish(const context& ctx) { ctx.fence(); }
 #endif
 
 void chain(State& state, const context& ctx, decltype(&increment_by_cpu_task) submit, std::size_t length) {
@@ -270,18 +256,6 @@ void add_inspected(const std::string& name, const inspection_options& hooks, std
   const backend chosen = backends.front();
   add("axpy/" + std::to_string(n) + "/sluice_" + std::string(to_string(chosen)) + "/" + name, processor,
       [=](State& state) { inspected(state, chosen, hooks, n); });
-}
-
-template <class... Arguments>
-void add_for_each_backend(const std::string& name, void (*run)(State&, const context&, Arguments...),
-                          Arguments... arguments) {
-  for (const backend chosen : backends) {
-    add(name + "/sluice_" + std::string(to_string(chosen)), processor, [=](State& state) {
-      const context ctx{options{.backend = chosen}};
-      run(state, ctx, arguments...);
-      ctx.finalize();
-    });
-  }
 }
 
 [[maybe_unused]] const bool listed = [] {

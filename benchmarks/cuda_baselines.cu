@@ -2,14 +2,13 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
-#include <memory>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
 #include "harness.hpp"
+#include "plain_cuda.cuh"
 
-namespace bench {
+namespace bench::plain_cuda {
 namespace {
 
 using benchmark::State;
@@ -18,45 +17,7 @@ constexpr unsigned block = 256;
 constexpr unsigned warp = 32;
 constexpr std::size_t most_blocks = 2048;
 
-void require(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-
-void finish() {
-  require(cudaGetLastError());
-  require(cudaStreamSynchronize(cudaStreamPerThread));
-}
-
-class device_array {
- public:
-  explicit device_array(std::size_t size, double value = 0) : size_(size) {
-    double* address = nullptr;
-    require(cudaMalloc(&address, size * sizeof(double)));
-    memory_.reset(address);
-    upload(std::vector(size, value));
-    finish();
-  }
-
-  [[nodiscard]] double* data() const { return memory_.get(); }
-  [[nodiscard]] unsigned blocks() const { return static_cast<unsigned>(std::min(size_ / block + 1, most_blocks)); }
-
-  void upload(std::span<const double> host) const {
-    require(cudaMemcpyAsync(data(), host.data(), host.size_bytes(), cudaMemcpyHostToDevice, cudaStreamPerThread));
-  }
-  void download(std::span<double> host) const {
-    require(cudaMemcpyAsync(host.data(), data(), host.size_bytes(), cudaMemcpyDeviceToHost, cudaStreamPerThread));
-    finish();
-  }
-  [[nodiscard]] std::vector<double> values() const {
-    std::vector<double> host(size_);
-    download(host);
-    return host;
-  }
-
- private:
-  std::size_t size_;
-  std::unique_ptr<double, cudaError_t (*)(void*)> memory_{nullptr, cudaFree};
-};
+unsigned blocks_for(std::size_t n) { return static_cast<unsigned>(std::min(n / block + 1, most_blocks)); }
 
 __device__ std::size_t first_index() { return std::size_t{blockIdx.x} * block + threadIdx.x; }
 __device__ std::size_t index_step() { return std::size_t{gridDim.x} * block; }
@@ -136,7 +97,7 @@ void while_node(State& state) {
 
   cudaGraph_t graph = nullptr;
   require(cudaGraphCreate(&graph, 0));
-  const std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)> graph_owner(graph, cudaGraphDestroy);
+  const owned<cudaGraph_t, cudaGraphDestroy> graph_owner(graph);
   cudaGraphNodeParams loop{};
   loop.type = cudaGraphNodeTypeConditional;
   loop.conditional.type = cudaGraphCondTypeWhile;
@@ -154,7 +115,7 @@ void while_node(State& state) {
   require(cudaStreamEndCapture(cudaStreamPerThread, &body));
   cudaGraphExec_t executable = nullptr;
   require(cudaGraphInstantiate(&executable, graph));
-  const std::unique_ptr<CUgraphExec_st, cudaError_t (*)(cudaGraphExec_t)> owner(executable, cudaGraphExecDestroy);
+  const owned<cudaGraphExec_t, cudaGraphExecDestroy> owner(executable);
 
   double result = 0;
   for ([[maybe_unused]] auto iteration : state) {
@@ -170,7 +131,7 @@ void axpy(State& state, std::size_t n) {
   const device_array y(n);
   for ([[maybe_unused]] auto iteration : state) {
     for (std::size_t pass = 0; pass < array_batch; ++pass) {
-      add_twice<<<x.blocks(), block, 0, cudaStreamPerThread>>>(x.data(), y.data(), n);
+      add_twice<<<blocks_for(n), block, 0, cudaStreamPerThread>>>(x.data(), y.data(), n);
     }
     finish();
   }
@@ -183,7 +144,7 @@ void sum(State& state, std::size_t n) {
   const device_array result(1);
   for ([[maybe_unused]] auto iteration : state) {
     for (std::size_t pass = 0; pass < array_batch; ++pass) {
-      add_up<<<x.blocks(), block, 0, cudaStreamPerThread>>>(x.data(), result.data(), n);
+      add_up<<<blocks_for(n), block, 0, cudaStreamPerThread>>>(x.data(), result.data(), n);
     }
     finish();
   }
@@ -196,7 +157,7 @@ void array_round_trip(State& state, std::size_t n) {
   const device_array x(n);
   for ([[maybe_unused]] auto iteration : state) {
     x.upload(host);
-    increment_all<<<x.blocks(), block, 0, cudaStreamPerThread>>>(x.data(), n);
+    increment_all<<<blocks_for(n), block, 0, cudaStreamPerThread>>>(x.data(), n);
     x.download(host);
   }
   check(host, total(state, 1));
@@ -219,4 +180,4 @@ void array_round_trip(State& state, std::size_t n) {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::plain_cuda

@@ -1,5 +1,6 @@
 #include "harness.hpp"
 
+#include <cmath>
 #include <exception>
 #include <iostream>
 #include <map>
@@ -31,8 +32,10 @@ void check(std::span<const double> results, double expected) {
   for (const double result : results) check(result, expected);
 }
 
-void check(double result, double expected) {
-  if (result == expected) return;
+void check(double result, double expected) { check_near(result, expected, 0); }
+
+void check_near(double result, double expected, double relative) {
+  if (std::abs(result - expected) <= relative * std::abs(expected)) return;
   throw std::runtime_error("a result is " + std::to_string(result) + " instead of " + std::to_string(expected));
 }
 
@@ -43,6 +46,12 @@ double total(const benchmark::State& state, std::size_t count) {
 void report_each(benchmark::State& state, std::size_t count) {
   using benchmark::Counter;
   state.counters["each"] = Counter(total(state, count), Counter::kIsRate | Counter::kInvert);
+}
+
+void time_after_warming(benchmark::State& state, std::size_t count, const std::function<void()>& work) {
+  work();
+  for ([[maybe_unused]] auto iteration : state) work();
+  report_each(state, count);
 }
 
 }  // namespace bench

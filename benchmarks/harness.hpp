@@ -30,10 +30,15 @@ void add(std::string name, needs processor, std::function<void(benchmark::State&
 void check(std::span<const double> results, double expected);
 void check(double result, double expected);
 
+void check_near(double result, double expected, double relative);
+
 /// How often something has been done that each iteration does `count` times.
 double total(const benchmark::State& state, std::size_t count);
 
 /// Reports the time for one of the `count` things that each iteration does.
 void report_each(benchmark::State& state, std::size_t count);
+
+/// Times `work`, which does `count` things, after a run that moves its data and loads its kernels.
+void time_after_warming(benchmark::State& state, std::size_t count, const std::function<void()>& work);
 
 }  // namespace bench

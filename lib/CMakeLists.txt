@@ -5,6 +5,7 @@ add_library(sluice STATIC
 
   plan/binding.cpp
   plan/block_pool.cpp
+  plan/bottlenecks.cpp
   plan/byte_layout.cpp
   plan/coherence.cpp
   plan/geometry.cpp
@@ -77,6 +78,7 @@ add_library(sluice STATIC
   runtime/runtime.cpp
   runtime/settings.cpp
   runtime/tasks.cpp
+  runtime/unplanned.cpp
   runtime/user_arrays.cpp)
 add_library(sluice::sluice ALIAS sluice)
 

@@ -24,9 +24,15 @@ if(SLUICE_CUDA)
   target_link_libraries(test_steps_gpu PUBLIC test_checks)
 endif()
 
+option(SLUICE_TEST_WHOLE_PROGRAMS "Start each test program once, not once for each test; sanitizers start slowly" OFF)
+
 function(sluice_discover_tests program)
-  gtest_discover_tests(${program} TEST_PREFIX ${program}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                       PROPERTIES TIMEOUT 300 ${ARGN})
+  if(SLUICE_TEST_WHOLE_PROGRAMS)
+    add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
+  else()
+    gtest_discover_tests(${program} TEST_PREFIX ${program}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                         PROPERTIES TIMEOUT 300 ${ARGN})
+  endif()
 endfunction()
 
 # Most of a test file's compile time goes to headers, so up to six share a unit. CMake 3.25 cannot do this for CUDA.

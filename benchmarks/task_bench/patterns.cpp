@@ -11,7 +11,11 @@ namespace {
 using pattern = inputs (*)(std::size_t step, std::size_t column);
 
 constexpr std::size_t levels = 5;
-static_assert(width == 1 << levels && steps % 2 == 0);
+constexpr std::size_t width = widest;
+static_assert(width == 1 << levels);
+constexpr std::size_t tasks_of_a_pattern = 2048;
+constexpr std::size_t tasks_of_a_long_run = 64'000;
+constexpr unsigned fewest_rounds = 32;
 
 const std::map<std::string, pattern> patterns{
     {"trivial", [](std::size_t, std::size_t i) { return inputs{i, i, i}; }},
@@ -27,11 +31,11 @@ const std::map<std::string, pattern> patterns{
 };
 
 void run_in_order(const workload& work, std::array<row, 2>& rows) {
-  for (std::size_t task = 0; task < tasks; ++task) {
-    const row& before = rows[task / width % 2];
+  for (std::size_t task = 0; task < work.reads.size(); ++task) {
+    const row& before = rows[work.step_of(task) % 2];
     const auto [a, b, c] = work.reads[task];
-    rows[1 - task / width % 2][task % width].value =
-        compute(work.rounds, before[a].value, before[b].value, before[c].value + task % width);
+    rows[1 - work.step_of(task) % 2][work.column_of(task)].value =
+        compute(work.rounds, before[a].value, before[b].value, before[c].value + work.column_of(task));
   }
 }
 
@@ -41,6 +45,19 @@ void plain_loop(benchmark::State& state, const workload& work) {
     run_in_order(work, rows);
     benchmark::DoNotOptimize(rows);
   }
+}
+
+using system = std::function<void(benchmark::State&, const workload&)>;
+
+void add_case(const std::string& name, const system& run, const char* pattern_name, const workload& shape,
+              std::size_t tasks) {
+  add(name, needs::cpu, [=](benchmark::State& state) {
+    workload work = shape;
+    for (std::size_t task = 0; task < tasks; ++task)
+      work.reads.push_back(patterns.at(pattern_name)(work.step_of(task), work.column_of(task)));
+    run(state, work);
+    report_each(state, tasks);
+  });
 }
 
 [[maybe_unused]] const bool has_plain_loop = (add_system("plain_loop", plain_loop), true);
@@ -61,18 +78,14 @@ void check_row(const workload& work, const row& last, std::size_t passes) {
 
 void add_system(const std::string& name, const std::function<void(benchmark::State&, const workload&)>& run) {
   for (const char* const pattern_name : {"trivial", "stencil", "fft", "sweep", "tree", "random"}) {
-    for (const unsigned rounds : {32U, 256U, 1024U, 4096U, 16384U}) {
+    for (const unsigned rounds : {fewest_rounds, 256U, 1024U, 4096U, 16384U}) {
       std::string whole_name = "task_bench/";
       whole_name.append(pattern_name).append("/").append(std::to_string(rounds)).append("/").append(name);
-      add(whole_name, needs::cpu, [=](benchmark::State& state) {
-        workload work{{}, rounds};
-        for (std::size_t task = 0; task < tasks; ++task)
-          work.reads.push_back(patterns.at(pattern_name)(task / width, task % width));
-        run(state, work);
-        report_each(state, tasks);
-      });
+      add_case(whole_name, run, pattern_name, {width, rounds, {}}, tasks_of_a_pattern);
     }
   }
+  add_case("brief_tasks/chain/" + name, run, "trivial", {1, fewest_rounds, {}}, tasks_of_a_long_run);
+  add_case("brief_tasks/stencil/" + name, run, "stencil", {width, fewest_rounds, {}}, tasks_of_a_long_run);
 }
 
 }  // namespace bench::task_bench

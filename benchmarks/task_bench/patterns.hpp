@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,9 +13,7 @@
 
 namespace bench::task_bench {
 
-inline constexpr std::size_t width = 32;
-inline constexpr std::size_t steps = 64;
-inline constexpr std::size_t tasks = width * steps;
+inline constexpr std::size_t widest = 32;
 
 /// The columns of the step before that a task reads. A column may be named more than once.
 using inputs = std::array<std::size_t, 3>;
@@ -24,11 +23,16 @@ struct alignas(64) cell {
   std::uint64_t value = 0;
 };
 
-using row = std::array<cell, width>;
+using row = std::array<cell, widest>;
 
 struct workload {
-  std::vector<inputs> reads;  ///< Of task `width * step + column`.
+  std::size_t width;
   unsigned rounds;            ///< Sets the size of a task.
+  std::vector<inputs> reads;  ///< Of task `width * step + column`. There is an even number of steps.
+
+  // The width is a power of two, and a division would take a good part of a brief task's time.
+  [[nodiscard]] std::size_t step_of(std::size_t task) const { return task >> std::countr_zero(width); }
+  [[nodiscard]] std::size_t column_of(std::size_t task) const { return task & (width - 1); }
 };
 
 /// A task. Its rounds depend on each other, so no compiler can shorten them.
@@ -37,7 +41,7 @@ std::uint64_t compute(unsigned rounds, std::uint64_t a, std::uint64_t b, std::ui
 /// Throws unless `last` is what `passes` runs over the whole grid make of a row of zeros.
 void check_row(const workload& work, const row& last, std::size_t passes);
 
-/// Lists the system for every pattern and size.
+/// Lists the system for every pattern and size, and for long runs of brief tasks.
 void add_system(const std::string& name, const std::function<void(benchmark::State&, const workload&)>& run);
 
 }  // namespace bench::task_bench

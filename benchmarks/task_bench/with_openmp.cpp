@@ -9,14 +9,14 @@ void run_with_openmp(benchmark::State& state, const workload& work) {
   for ([[maybe_unused]] auto iteration : state) {
 #pragma omp parallel
 #pragma omp single
-    for (std::size_t task = 0; task < tasks; ++task) {
-      const row& before = rows[task / width % 2];
+    for (std::size_t task = 0; task < work.reads.size(); ++task) {
+      const row& before = rows[work.step_of(task) % 2];
       const std::uint64_t* const a = &before[work.reads[task][0]].value;
       const std::uint64_t* const b = &before[work.reads[task][1]].value;
       const std::uint64_t* const c = &before[work.reads[task][2]].value;
-      std::uint64_t* const out = &rows[1 - task / width % 2][task % width].value;
+      std::uint64_t* const out = &rows[1 - work.step_of(task) % 2][work.column_of(task)].value;
 #pragma omp task depend(in : a[0], b[0], c[0]) depend(out : out[0]) firstprivate(a, b, c, out, task)
-      *out = compute(rounds, *a, *b, *c + task % width);
+      *out = compute(rounds, *a, *b, *c + work.column_of(task));
     }
   }
   check_row(work, rows[0], static_cast<std::size_t>(state.iterations()));

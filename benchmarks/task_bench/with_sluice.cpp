@@ -9,15 +9,16 @@ void run_with_sluice(benchmark::State& state, const workload& work, bool replays
   std::array<row, 2> rows{};
   const sluice::context ctx{sluice::options{.backend = sluice::backend::cpu}};
   std::array<std::vector<sluice::logical_data<sluice::scalar_view<std::uint64_t>>>, 2> cells;
-  for (std::size_t i = 0; i < 2 * width; ++i)
-    cells[i / width].push_back(ctx.logical_data(rows[i / width][i % width].value));
+  for (std::size_t i = 0; i < 2 * widest; ++i)
+    cells[i / widest].push_back(ctx.logical_data(rows[i / widest][i % widest].value));
 
   const auto submit = [&] {
-    for (std::size_t task = 0; task < tasks; ++task) {
-      const auto& before = cells[task / width % 2];
+    for (std::size_t task = 0; task < work.reads.size(); ++task) {
+      const auto& before = cells[work.step_of(task) % 2];
       const auto [a, b, c] = work.reads[task];
-      ctx.task(cells[1 - task / width % 2][task % width].write(), before[a].read(), before[b].read(), before[c].read())
-              ->*[rounds = work.rounds, column = task % width](auto out, auto x, auto y, auto z) {
+      ctx.task(cells[1 - work.step_of(task) % 2][work.column_of(task)].write(), before[a].read(), before[b].read(),
+               before[c].read())
+              ->*[rounds = work.rounds, column = work.column_of(task)](auto out, auto x, auto y, auto z) {
                     *out = compute(rounds, *x, *y, *z + column);
                   };
     }

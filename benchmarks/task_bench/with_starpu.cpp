@@ -26,12 +26,12 @@ void starpu_body(void** buffers, void* arguments) {
 void run_with_starpu(benchmark::State& state, const workload& work) {
   if (starpu_init(nullptr) != 0) throw std::runtime_error("StarPU does not start");
   std::array<row, 2> rows{};
-  std::array<std::array<starpu_data_handle_t, width>, 2> cells{};
-  std::array<starpu_arguments, width> arguments{};
-  for (std::size_t i = 0; i < 2 * width; ++i) {
-    const auto address = reinterpret_cast<std::uintptr_t>(&rows[i / width][i % width].value);
-    starpu_variable_data_register(&cells[i / width][i % width], STARPU_MAIN_RAM, address, sizeof(std::uint64_t));
-    arguments[i % width] = {work.rounds, i % width};
+  std::array<std::array<starpu_data_handle_t, widest>, 2> cells{};
+  std::array<starpu_arguments, widest> arguments{};
+  for (std::size_t i = 0; i < 2 * widest; ++i) {
+    const auto address = reinterpret_cast<std::uintptr_t>(&rows[i / widest][i % widest].value);
+    starpu_variable_data_register(&cells[i / widest][i % widest], STARPU_MAIN_RAM, address, sizeof(std::uint64_t));
+    arguments[i % widest] = {work.rounds, i % widest};
   }
   starpu_codelet codelet{};
   codelet.cpu_funcs[0] = starpu_body;
@@ -40,17 +40,17 @@ void run_with_starpu(benchmark::State& state, const workload& work) {
   codelet.modes[1] = codelet.modes[2] = codelet.modes[3] = STARPU_R;
 
   for ([[maybe_unused]] auto iteration : state) {
-    for (std::size_t task = 0; task < tasks; ++task) {
+    for (std::size_t task = 0; task < work.reads.size(); ++task) {
       starpu_task* const next = starpu_task_create();
       next->cl = &codelet;
-      next->cl_arg = &arguments[task % width];
-      next->handles[0] = cells[1 - task / width % 2][task % width];
-      for (std::size_t i = 0; i < 3; ++i) next->handles[i + 1] = cells[task / width % 2][work.reads[task][i]];
+      next->cl_arg = &arguments[work.column_of(task)];
+      next->handles[0] = cells[1 - work.step_of(task) % 2][work.column_of(task)];
+      for (std::size_t i = 0; i < 3; ++i) next->handles[i + 1] = cells[work.step_of(task) % 2][work.reads[task][i]];
       if (starpu_task_submit(next) != 0) throw std::runtime_error("StarPU refuses a task");
     }
     starpu_task_wait_for_all();
   }
-  for (std::size_t i = 0; i < 2 * width; ++i) starpu_data_unregister(cells[i / width][i % width]);
+  for (std::size_t i = 0; i < 2 * widest; ++i) starpu_data_unregister(cells[i / widest][i % widest]);
   starpu_shutdown();
   check_row(work, rows[0], static_cast<std::size_t>(state.iterations()));
 }

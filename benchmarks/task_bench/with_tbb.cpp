@@ -12,23 +12,23 @@ namespace {
 // because the other systems too learn of their tasks there.
 void run_with_tbb(benchmark::State& state, const workload& work) {
   using tbb::flow::continue_msg;
-  std::vector<row> rows(steps + 1);
+  std::vector<row> rows(work.step_of(work.reads.size()) + 1);
   tbb::flow::graph graph;
   for ([[maybe_unused]] auto iteration : state) {
     std::deque<tbb::flow::continue_node<continue_msg>> nodes;
-    for (std::size_t task = 0; task < tasks; ++task) {
+    for (std::size_t task = 0; task < work.reads.size(); ++task) {
       const inputs& reads = work.reads[task];
       nodes.emplace_back(graph, [&, task](continue_msg) {
-        const row& before = rows[task / width];
-        rows[task / width + 1][task % width].value =
-            compute(work.rounds, before[reads[0]].value, before[reads[1]].value, before[reads[2]].value + task % width);
+        const row& before = rows[work.step_of(task)];
+        rows[work.step_of(task) + 1][work.column_of(task)].value = compute(
+            work.rounds, before[reads[0]].value, before[reads[1]].value, before[reads[2]].value + work.column_of(task));
       });
-      for (const auto* input = reads.begin(); task >= width && input != reads.end(); ++input) {
+      for (const auto* input = reads.begin(); task >= work.width && input != reads.end(); ++input) {
         if (std::find(reads.begin(), input, *input) == input)
-          make_edge(nodes[(task / width - 1) * width + *input], nodes.back());
+          make_edge(nodes[(work.step_of(task) - 1) * work.width + *input], nodes.back());
       }
     }
-    for (std::size_t column = 0; column < width; ++column) nodes[column].try_put({});
+    for (std::size_t column = 0; column < work.width; ++column) nodes[column].try_put({});
     graph.wait_for_all();
     rows.front() = rows.back();
   }

@@ -37,7 +37,8 @@ enum class optimization : std::uint8_t {
   mapped_wait = 16,      ///< A kernel hands a scalar to wait(), rather than the copy engine.
   inline_tasks = 32,     ///< A brief CPU task runs on the thread that submits it.
   replay = 64,           ///< On the automatic back end, a pattern of tasks that repeats becomes a CUDA graph.
-  all = 127,
+  priorities = 128,      ///< Stream tasks that many others are expected to need go first.
+  all = 255,
 };
 
 constexpr optimization operator|(optimization a, optimization b) {

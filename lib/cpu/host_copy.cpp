@@ -59,15 +59,19 @@ void copy_bytes(byte_position to, byte_position from, std::size_t size) {
   }
 }
 
-void copy_bytes_in_parallel(byte_position to, byte_position from, std::size_t size) {
-  if (size <= 2 * bytes_per_thread) return copy_bytes(to, from, size);
+void for_each_chunk(std::size_t size, std::size_t chunk_size, function_ref<void(std::size_t, std::size_t)> visit) {
+  if (size <= chunk_size) return visit(0, size);
   // Isolated, so that a caller who holds a lock cannot be handed an unrelated task while it waits.
   tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(std::size_t{0}, divide_up(size, bytes_per_thread), [&](std::size_t part) {
-      const std::size_t start = part * bytes_per_thread;
-      copy_bytes({to.layout, to.offset + start}, {from.layout, from.offset + start},
-                 std::min(bytes_per_thread, size - start));
-    });
+    tbb::parallel_for(std::size_t{0}, size, chunk_size,
+                      [&](std::size_t start) { visit(start, std::min(chunk_size, size - start)); });
+  });
+}
+
+void copy_bytes_in_parallel(byte_position to, byte_position from, std::size_t size) {
+  if (size <= 2 * bytes_per_thread) return copy_bytes(to, from, size);
+  for_each_chunk(size, bytes_per_thread, [&](std::size_t start, std::size_t bytes) {
+    copy_bytes({to.layout, to.offset + start}, {from.layout, from.offset + start}, bytes);
   });
 }
 

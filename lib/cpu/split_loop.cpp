@@ -21,6 +21,8 @@ constexpr float trust_per_run = 0.8F;
 constexpr std::uint32_t brief_runs_per_sample = 32;
 constexpr std::size_t fewest_pieces = 16;
 constexpr std::size_t most_pieces = 256;
+constexpr std::size_t most_pieces_per_thread = 32;
+constexpr float shortest_piece_nanoseconds = 2'000;
 
 // False for a body that has not been timed yet.
 bool takes_less_than(const host_work& work, std::size_t elements, float nanoseconds) {
@@ -77,7 +79,11 @@ void run_timed(const host_work& work, std::size_t elements, const Run& run) {
 class split_loop {
  public:
   split_loop(host_work& work, const view* views, std::size_t elements, std::size_t pieces)
-      : work_(&work), views_(views), elements_(elements), pieces_(pieces) {
+      : work_(&work),
+        views_(views),
+        pieces_(pieces),
+        shortest_(pieces == 0 ? 0 : elements / pieces),
+        longer_ones_(elements - pieces * shortest_) {
     partials_.resize(pieces * work.partial_size);
   }
 
@@ -88,14 +94,15 @@ class split_loop {
   void combine() { work_->combine(views_, partials_.data(), pieces_); }
 
   [[nodiscard]] std::size_t start_of(std::size_t piece) const {
-    return piece * (elements_ / pieces_) + std::min(piece, elements_ % pieces_);
+    return piece * shortest_ + std::min(piece, longer_ones_);
   }
 
  private:
   host_work* work_;
   const view* views_;
-  std::size_t elements_;
   std::size_t pieces_;
+  std::size_t shortest_;
+  std::size_t longer_ones_;
   small_vector<std::byte, 1024> partials_;
 };
 
@@ -104,9 +111,22 @@ std::size_t pieces_for(std::size_t elements) {
   return std::min(elements, std::clamp(root, fewest_pieces, most_pieces));
 }
 
+// As many for each thread, and enough that the last one to finish holds up the others little.
+std::size_t even_pieces(const host_work& work, std::size_t elements, std::size_t threads) {
+  std::size_t each = most_pieces_per_thread;
+  while (each > 1 && takes_less_than(work, elements, shortest_piece_nanoseconds * static_cast<float>(each * threads)))
+    each /= 2;
+  return std::min(elements, each * threads);
+}
+
 }  // namespace
 
 bool is_brief(const host_work& work) { return takes_less_than(work, work.elements, brief_nanoseconds); }
+
+void run_brief_body(host_work& work, const view* views) {
+  if (work.partial_size > 0) return run_body(work, views, nullptr, nullptr, [](function_ref<void()> body) { body(); });
+  run_timed(work, work.elements, [&] { work.run(views, 0, work.elements, nullptr); });
+}
 
 void run_body(host_work& work, const view* views, worker_pool* pool, const job* owner, call_wrapper around) {
   const auto run_whole = [&] { around([&] { work.run(views, 0, 1, nullptr); }); };
@@ -114,8 +134,9 @@ void run_body(host_work& work, const view* views, worker_pool* pool, const job* 
 
   const std::size_t elements = work.elements_in(views);
   const bool shares = pool != nullptr && elements > 1 && !takes_less_than(work, elements, nanoseconds_worth_sharing);
-  const std::size_t pieces =
-      shares || work.partial_size > 0 ? pieces_for(elements) : std::min<std::size_t>(elements, 1);
+  const std::size_t pieces = work.partial_size > 0 ? pieces_for(elements)
+                             : shares              ? even_pieces(work, elements, pool->workers() + 1)
+                                                   : std::min<std::size_t>(elements, 1);
   split_loop loop(work, views, elements, pieces);
 
   if (shares) {

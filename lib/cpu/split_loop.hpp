@@ -11,6 +11,9 @@ namespace sluice::detail {
 /// Whether the body is known to take less time than handing it to another thread would.
 bool is_brief(const host_work& work);
 
+/// Runs it on this thread, with the same result as run_body.
+void run_brief_body(host_work& work, const view* views);
+
 /// Wraps each call of the body, on whichever thread makes it.
 using call_wrapper = function_ref<void(function_ref<void()>)>;
 

@@ -5,22 +5,44 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 
 namespace sluice::detail {
 
+/// A thread starts with the same part of every loop, whose data may still be in its cache, and then helps with the
+/// rest.
 struct worker_pool::shared_loop {
+  static constexpr std::size_t most_parts = 32;
+
+  struct alignas(64) part {
+    std::atomic<std::size_t> taken{0};
+  };
+
   const job* owner;
   std::size_t pieces;
+  std::size_t part_count;
   function_ref<void(std::size_t)> run_piece;
-  std::atomic<std::size_t> next{0};
+  std::atomic<bool> has_pieces{true};
   std::atomic<int> helpers{0};
-
-  [[nodiscard]] bool has_pieces() const { return next.load(std::memory_order_relaxed) < pieces; }
+  std::array<part, most_parts> parts{};
 
   void run() {
-    for (std::size_t piece = next++; piece < pieces; piece = next++) run_piece(piece);
+    static std::atomic<std::size_t> threads_seen{0};
+    thread_local const std::size_t mine = threads_seen++;
+    for (std::size_t turn = 0; turn < part_count && has_pieces.load(std::memory_order_relaxed); ++turn)
+      run_part((mine + turn) % part_count);
+    has_pieces.store(false, std::memory_order_relaxed);
+  }
+
+  void run_part(std::size_t index) {
+    const std::size_t first = index * pieces / part_count;
+    const std::size_t size = (index + 1) * pieces / part_count - first;
+    std::atomic<std::size_t>& taken = parts[index].taken;
+    while (taken.load(std::memory_order_relaxed) < size) {
+      if (const std::size_t next = taken++; next < size) run_piece(first + next);
+    }
   }
 };
 
@@ -97,7 +119,7 @@ void worker_pool::push(job& ready) {
 }
 
 void worker_pool::share(const job* owner, std::size_t pieces, function_ref<void(std::size_t)> run_piece) {
-  shared_loop loop{owner, pieces, run_piece};
+  shared_loop loop{owner, pieces, std::min(workers_ + 1, shared_loop::most_parts), run_piece};
   std::unique_lock lock(lock_);
   loops_.push_back(&loop);
   ++loops_opened_;
@@ -137,7 +159,7 @@ bool worker_pool::work_once(std::unique_lock<spin_lock>& lock, wait_id only) {
     return true;
   }
   const auto open =
-      std::ranges::find_if(loops_, [&](const shared_loop* loop) { return loop->has_pieces() && wanted(loop->owner); });
+      std::ranges::find_if(loops_, [&](const shared_loop* loop) { return loop->has_pieces && wanted(loop->owner); });
   if (open == loops_.end()) return false;
   shared_loop& loop = **open;
   ++loop.helpers;

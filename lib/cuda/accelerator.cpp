@@ -18,7 +18,7 @@ namespace cuda {
 namespace {
 
 /// Tasks captured on one stream keep their order, so this is the most that can overlap.
-constexpr std::size_t capture_streams_per_device = 8;
+constexpr std::size_t capture_streams_per_priority = 8;
 
 int current_ordinal() {
   int ordinal = 0;
@@ -48,7 +48,7 @@ class cuda_accelerator final : public accelerator {
         shares_one_gpu_(chosen.virtual_devices > 0 || ordinals_.size() == 1),
         users_stream_(chosen.stream),
         enabled_(chosen.enabled),
-        capture_streams_(ordinals_.size() * capture_streams_per_device),
+        capture_streams_(2 * ordinals_.size() * capture_streams_per_priority),
         capturers_(ordinals_.size()) {
     // Starting CUDA now makes it outlive a static context, and reports a GPU that cannot be used here.
     gpu& hardware = hardware_of(current_device());
@@ -105,12 +105,14 @@ class cuda_accelerator final : public accelerator {
     return {static_cast<device_id>(shares_one_gpu_ ? 0 : attributes.device)};
   }
 
-  std::shared_ptr<const fixed_work> capture(device_id device, function_ref<void(cudaStream_t)> body) override {
+  std::shared_ptr<const fixed_work> capture(device_id device, bool is_urgent,
+                                            function_ref<void(cudaStream_t)> body) override {
     gpu& hardware = hardware_of(device);
     const gpu_scope scope(hardware);
-    const std::size_t index =
-        index_of_id(device) * capture_streams_per_device + captures_++ % capture_streams_per_device;
-    if (!capture_streams_[index]) capture_streams_[index] = hardware.borrow_stream();
+    const std::size_t set = is_urgent ? 1 : 0;
+    const std::size_t index = (2 * index_of_id(device) + set) * capture_streams_per_priority +
+                              captures_.at(set)++ % capture_streams_per_priority;
+    if (!capture_streams_[index]) capture_streams_[index] = hardware.borrow_stream(is_urgent);
     auto work = capturers_[index_of_id(device)].capture(hardware, capture_streams_[index]->handle.get(), body);
     work->capture_stream = index;
     return work;
@@ -150,7 +152,7 @@ class cuda_accelerator final : public accelerator {
   optimizations enabled_;
   std::vector<borrowed_stream> capture_streams_;
   std::vector<capturer> capturers_;
-  std::size_t captures_ = 0;
+  std::array<std::size_t, 2> captures_{};  ///< Usual ones, and urgent ones.
   std::unique_ptr<device_queue> queue_;
   capture_queue* users_capture_ = nullptr;
 };

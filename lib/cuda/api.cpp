@@ -73,9 +73,15 @@ cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNo
 #endif
 }
 
-owned_stream make_stream() {
+int highest_priority() {
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(nullptr, &highest), "cudaDeviceGetStreamPriorityRange");
+  return highest;
+}
+
+owned_stream make_stream(int priority) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority), "cudaStreamCreate");
   return owned_stream(stream);
 }
 
@@ -91,9 +97,10 @@ owned_graph make_graph() {
   return owned_graph(graph);
 }
 
-owned_executable instantiate(cudaGraph_t graph) {
+owned_executable instantiate(cudaGraph_t graph, bool uses_node_priorities) {
   cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, graph, 0), "cudaGraphInstantiate");
+  check(cudaGraphInstantiate(&executable, graph, uses_node_priorities ? cudaGraphInstantiateFlagUseNodePriority : 0),
+        "cudaGraphInstantiate");
   return owned_executable(executable);
 }
 

@@ -75,10 +75,12 @@ using owned_graph = owned<cudaGraph_t, cudaGraphDestroy>;
 using owned_executable = owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 /// These belong to the current GPU.
-owned_stream make_stream();
+/// Of the current GPU. The usual priority is 0.
+int highest_priority();
+owned_stream make_stream(int priority = 0);
 owned_event make_event();
 owned_graph make_graph();
-owned_executable instantiate(cudaGraph_t graph);
+owned_executable instantiate(cudaGraph_t graph, bool uses_node_priorities = false);
 
 /// Lets this thread allocate and synchronize while a stream is being captured. Such calls are not part of the capture.
 class relaxed_capture {

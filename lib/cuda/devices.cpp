@@ -70,9 +70,7 @@ int gpu_attribute(int ordinal, int id) {
   return value;
 }
 
-profiler_range::profiler_range(const task_label& label) {
-  nvtxRangePushA(!label.symbol.empty() ? label.symbol.c_str() : label.site.line != 0 ? name_of(label.kind) : "sluice");
-}
+profiler_range::profiler_range(const char* name) { nvtxRangePushA(name); }
 
 profiler_range::~profiler_range() { nvtxRangePop(); }
 

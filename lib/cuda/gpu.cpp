@@ -17,7 +17,7 @@ constexpr int first_ptx_with_dependent_launch = 90;
 
 void stream_returner::operator()(stream* used) const noexcept {
   const std::lock_guard lock(to->mutex_);
-  to->idle_streams_.emplace_back(used);
+  to->idle_streams_.at(used->is_urgent ? 1 : 0).emplace_back(used);
 }
 
 int gpu::count() noexcept {
@@ -97,11 +97,12 @@ void* gpu::allocate_scratch(std::size_t bytes, cudaStream_t user) {
   return address;
 }
 
-borrowed_stream gpu::borrow_stream() {
+borrowed_stream gpu::borrow_stream(bool is_urgent) {
   const std::lock_guard lock(mutex_);
-  if (idle_streams_.empty()) idle_streams_.push_back(std::make_unique<stream>());
-  borrowed_stream taken(idle_streams_.back().release(), {this});
-  idle_streams_.pop_back();
+  auto& idle = idle_streams_.at(is_urgent ? 1 : 0);
+  if (idle.empty()) idle.push_back(std::make_unique<stream>(is_urgent));
+  borrowed_stream taken(idle.back().release(), {this});
+  idle.pop_back();
   return taken;
 }
 

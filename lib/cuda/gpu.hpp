@@ -1,6 +1,7 @@
 // What is kept for each GPU for the life of the process, so that a new context is cheap.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -19,7 +20,10 @@ class graph_cache;
 
 /// A stream, with the things that only its work uses.
 struct stream {
-  owned_stream handle = make_stream();
+  explicit stream(bool urgent) : handle(make_stream(urgent ? highest_priority() : 0)), is_urgent(urgent) {}
+
+  owned_stream handle;
+  bool is_urgent;
   std::vector<owned_event> spare_events;
   void* scratch = nullptr;
   std::size_t scratch_size = 0;
@@ -64,7 +68,7 @@ class gpu : immovable {
   /// Zeroed memory that work enqueued on `user` from now on may use.
   void* allocate_scratch(std::size_t bytes, cudaStream_t user);
 
-  borrowed_stream borrow_stream();
+  borrowed_stream borrow_stream(bool is_urgent = false);
   staging_pool& staging() { return staging_; }
   graph_cache& graphs() { return *graphs_; }
 
@@ -86,7 +90,7 @@ class gpu : immovable {
   address_memo<parameter_layout> layouts_;
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<stream>> idle_streams_;
+  std::array<std::vector<std::unique_ptr<stream>>, 2> idle_streams_;  ///< Usual ones, and urgent ones.
   std::vector<void*> unwanted_;
 };
 

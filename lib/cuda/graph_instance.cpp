@@ -33,7 +33,7 @@ graph_instance::graph_instance(gpu& on, graph_plan& plan, cudaStream_t stream)
     : nodes_(on, plan, stream, graph_.get()) {
   try {
     if (nodes_.has_scratch()) last_launch_ = make_event();
-    executable_ = instantiate(graph_.get());
+    executable_ = instantiate(graph_.get(), plan.has_urgent_nodes);
   } catch (...) {
     succeeds(cudaStreamSynchronize(stream));  // The scratch is still being zeroed.
     throw;

@@ -94,6 +94,12 @@ void graph_nodes::add_kernel(const graph_plan& plan, const graph_node& planned, 
   check(
       driver().add_kernel_node(&built.handle, graph, predecessors.data(), early ? 0 : predecessors.size(), &parameters),
       "cuGraphAddKernelNode");
+  if (planned.is_urgent) {
+    cudaKernelNodeAttrValue high{};
+    high.priority = highest_priority();
+    check(cudaGraphKernelNodeSetAttribute(built.handle, cudaKernelNodeAttributePriority, &high),
+          "cudaGraphKernelNodeSetAttribute");
+  }
   if (!early) return;
   CUgraphEdgeData edge{};
   edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;

@@ -6,8 +6,11 @@
 namespace sluice::detail::cuda {
 namespace {
 
-/// A GPU has eight hardware queues by default. One more lane is for graphs.
-constexpr std::size_t lanes_per_device = 9;
+/// A device has a lane for graphs, then usual ones, then urgent ones. A GPU has eight hardware queues by default, so
+/// once urgent lanes are in use, as many usual ones are not.
+constexpr std::size_t usual_lanes = 8;
+constexpr std::size_t urgent_lanes = 4;
+constexpr std::size_t lanes_per_device = 1 + usual_lanes + urgent_lanes;
 
 // An event after each task lets another lane wait for just that task, but a plain chain never needs one.
 // So they are recorded only at the start, and for a while after someone wanted one.
@@ -40,7 +43,7 @@ lane& lane_set::opened(std::size_t index) {
   if (used.hardware != nullptr) return used;
   gpu& hardware = hardware_of(device_of(used));
   const gpu_scope scope(hardware);
-  used.resources = hardware.borrow_stream();
+  used.resources = hardware.borrow_stream(index % lanes_per_device > usual_lanes);
   used.stream = users_stream_.value_or(used.resources->handle.get());
   used.index = static_cast<std::uint32_t>(index);
   used.followed.resize(lanes_.size());
@@ -52,10 +55,11 @@ lane& lane_set::for_graphs(device_id device) {
   return opened(users_stream_ ? 0 : index_of_id(device) * lanes_per_device);
 }
 
-lane& lane_set::choose(device_id device, ticket_span after) {
+lane& lane_set::choose(device_id device, ticket_span after, bool is_urgent) {
   if (users_stream_) return opened(0);
-  const std::size_t first = index_of_id(device) * lanes_per_device + 1;
-  const std::size_t end = first + lanes_per_device - 1;
+  const std::size_t first = index_of_id(device) * lanes_per_device + 1 + (is_urgent ? usual_lanes : 0);
+  has_urgent_work_ |= is_urgent;
+  const std::size_t end = first + (is_urgent ? urgent_lanes : usual_lanes - (has_urgent_work_ ? urgent_lanes : 0));
   for (const ticket& work : after) {
     if (work.lane >= first && work.lane < end && lanes_[work.lane].issued == work.sequence) return lanes_[work.lane];
   }

@@ -44,7 +44,7 @@ class lane_set : immovable {
   /// The lane that only gathered graphs use, so that a graph's ticket is known before it is launched.
   lane& for_graphs(device_id device);
   /// Continues a predecessor's lane if one ends with it, and otherwise takes an idle or long unused one.
-  lane& choose(device_id device, ticket_span after);
+  lane& choose(device_id device, ticket_span after, bool is_urgent = false);
   lane& latest(device_id otherwise);
   [[nodiscard]] std::optional<cudaStream_t> users_stream() const { return users_stream_; }
   lane& of(ticket work) { return lanes_[work.lane]; }
@@ -76,6 +76,7 @@ class lane_set : immovable {
   std::vector<lane> lanes_;
   std::uint64_t clock_ = 0;
   std::size_t eager_marks_;
+  bool has_urgent_work_ = false;
 };
 
 }  // namespace sluice::detail::cuda

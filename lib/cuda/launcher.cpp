@@ -77,9 +77,9 @@ void* launcher::scratch_for(lane& on, std::size_t size) {
 void launcher::launch_generated(generated_launch& kernel, lane& on, bool follows_generated_kernel) {
   if (kernel.scratch_size > on.resources->scratch_size) follows_generated_kernel = false;
   set_scratch(kernel.parameters.data(), scratch_for(on, kernel.scratch_size));
-  const kernel_info& loaded = on.hardware->kernel(kernel.kernel->function);
-  launch(loaded.function, kernel.shape, kernel.parameters.data())
-      .enqueue(on.handle(), follows_generated_kernel && loaded.waits_in_code);
+  const kernel_info& loaded = on.hardware->kernel(kernel.function());
+  launch(loaded.function, kernel.shape, kernel.parameters.data(), kernel.offsets())
+      .enqueue(on.handle(), follows_generated_kernel && loaded.waits_in_code && !kernel.is_large);
   on.ends_with_generated_kernel = enabled_.has(optimization::dependent_launch);
   ++counted_.launches;
 }

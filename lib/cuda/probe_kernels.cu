@@ -57,8 +57,7 @@ struct filling {
 
 template <class Job>
 __device__ void run_guarded(const probe_parameters& task) {
-  wait_for_previous_kernel();
-  if (task.header.guard == nullptr || *task.header.guard) Job::run(task);
+  if (wait_for_turn(task.header)) Job::run(task);
 }
 
 template <class Job>

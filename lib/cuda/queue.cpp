@@ -38,7 +38,7 @@ ticket queue::enqueue(operation& next, ticket_span after, bool may_gather) {
   // A window's ticket is the next of its lane, and the user's stream is the only one.
   lanes_.users_stream() ? launch_window() : launch_window_for(after);
   throw_if_faulted();
-  lane& chosen = lanes_.choose(next.gpu.value_or(default_device_), after);
+  lane& chosen = lanes_.choose(next.gpu.value_or(default_device_), after, next.is_urgent);
   const gpu_scope scope(*chosen.hardware);
   lanes_.prepare(chosen, after);
   try {
@@ -76,11 +76,12 @@ ticket queue::gather(operation& next, ticket_span after) {
   if (const auto* const generated = std::get_if<generated_launch>(&next.work)) {
     // A kernel that cannot be loaded must fail now, by itself.
     const gpu_scope scope(*target.hardware);
-    target.hardware->kernel(generated->kernel->function);
+    target.hardware->kernel(generated->function());
   }
 
   operation& gathered = window_.emplace_back();
   gathered.work = std::move(next.work);
+  gathered.is_urgent = next.is_urgent;
   gathered.timed = std::move(next.timed);
   for (const ticket& work : after) {
     if (is_in_window(work)) {

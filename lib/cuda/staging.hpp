@@ -14,7 +14,8 @@ namespace sluice::detail::cuda {
 /// more than the copy at every size, and would break the user's own copies of a larger array around it.
 class staging_pool {
  public:
-  static constexpr std::size_t largest = std::size_t{4} << 20;
+  static constexpr std::size_t largest = std::size_t{1} << 20;
+  static constexpr std::size_t most_bytes = 32 * largest;
 
   struct buffer {
     std::shared_ptr<std::byte> memory;
@@ -45,7 +46,7 @@ class staging_pool {
   void grow(std::size_t index);
 
   std::mutex mutex_;
-  std::array<size_class, 2> classes_{{{std::size_t{128} << 10, 16, 128, {}}, {largest, 4, 4, {}}}};
+  std::array<size_class, 2> classes_{{{std::size_t{128} << 10, 16, 128, {}}, {largest, 8, most_bytes / largest, {}}}};
 };
 
 }  // namespace sluice::detail::cuda

@@ -1,7 +1,6 @@
 #include "cuda/transfers.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <thread>
@@ -15,7 +14,8 @@ namespace sluice::detail::cuda {
 namespace {
 
 constexpr std::size_t chunk_size = staging_pool::largest;
-constexpr std::size_t chunks_in_flight = 3;
+/// With no more chunks than this, threads are left over to help with each.
+constexpr std::size_t most_chunks_shared = 8;
 constexpr std::size_t widest_word = 16;
 constexpr std::size_t copy_threads = 256;
 constexpr std::size_t most_copy_blocks = 65536;
@@ -54,6 +54,20 @@ void note_use(const staging_pool::lease& buffer, cudaStream_t stream) {
   check(cudaEventRecord(buffer->last_use.get(), stream), "cudaEventRecord");
 }
 
+auto host_copier(const transfer& copy) {
+  return copy.bytes <= most_chunks_shared * chunk_size ? copy_bytes_in_parallel : copy_bytes;
+}
+
+// Each thread takes its chunks all the way, so none waits for another, and the link stays busy.
+template <class Move>
+void for_each_staged_chunk(gpu& on, const transfer& copy, const Move& move) {
+  for_each_chunk(copy.bytes, chunk_size, [&](std::size_t done, std::size_t size) {
+    const relaxed_capture relaxed;
+    const gpu_scope scope(on);
+    move(on.staging().borrow(size), done, size);
+  });
+}
+
 std::uint32_t& arrival_flag(const staging_pool::lease& buffer) {
   return *reinterpret_cast<std::uint32_t*>(buffer->data() + most_mailbox_bytes);
 }
@@ -66,14 +80,14 @@ void enqueue_unstaged(gpu& on, const transfer& copy, cudaStream_t stream) {
 
 void enqueue_copy(gpu& on, const transfer& copy, cudaStream_t stream) {
   if (!needs_staging(copy.from, copy.to)) return enqueue_unstaged(on, copy, stream);
-  for (std::size_t done = 0; done < copy.bytes; done += chunk_size) {
-    const std::size_t size = std::min(chunk_size, copy.bytes - done);
-    const staging_pool::lease buffer = on.staging().borrow(size);
+  // Only one thread should wait for the stream's earlier work, however long that takes.
+  if (copy.bytes > staging_pool::most_bytes) check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  for_each_staged_chunk(on, copy, [&](const staging_pool::lease& buffer, std::size_t done, std::size_t size) {
     const byte_layout staged = contiguous_bytes(buffer->data(), size);
-    copy_bytes_in_parallel({staged}, {copy.from.layout, done}, size);
+    host_copier(copy)({staged}, {copy.from.layout, done}, size);
     enqueue_direct(on, {copy.to.layout, done}, {staged}, size, stream);
     note_use(buffer, stream);
-  }
+  });
 }
 
 void download(gpu& from, const transfer& copy, cudaStream_t stream) {
@@ -81,22 +95,14 @@ void download(gpu& from, const transfer& copy, cudaStream_t stream) {
     enqueue_unstaged(from, copy, stream);
     return check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
   }
-  const std::size_t chunks = divide_up(copy.bytes, chunk_size);
-  const auto size_of = [&copy](std::size_t chunk) { return std::min(chunk_size, copy.bytes - chunk * chunk_size); };
-  std::array<staging_pool::lease, chunks_in_flight> buffers;
-  for (std::size_t requested = 0, received = 0; received < chunks; ++received) {
-    for (; requested < std::min(chunks, received + chunks_in_flight); ++requested) {
-      staging_pool::lease& buffer = buffers.at(requested % chunks_in_flight);
-      if (!buffer) buffer = from.staging().borrow(size_of(requested));
-      enqueue_direct(from, {contiguous_bytes(buffer->data(), size_of(requested))},
-                     {copy.from.layout, requested * chunk_size}, size_of(requested), stream);
-      note_use(buffer, stream);
-    }
-    const staging_pool::lease& buffer = buffers.at(received % chunks_in_flight);
+  if (copy.bytes > chunk_size) check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  for_each_staged_chunk(from, copy, [&](const staging_pool::lease& buffer, std::size_t done, std::size_t size) {
+    const byte_layout staged = contiguous_bytes(buffer->data(), size);
+    enqueue_direct(from, {staged}, {copy.from.layout, done}, size, stream);
+    note_use(buffer, stream);
     check(cudaEventSynchronize(buffer->last_use.get()), "cudaEventSynchronize");
-    copy_bytes_in_parallel({copy.to.layout, received * chunk_size},
-                           {contiguous_bytes(buffer->data(), size_of(received))}, size_of(received));
-  }
+    host_copier(copy)({copy.to.layout, done}, {staged}, size);
+  });
 }
 
 bool mailbox::takes(const transfer& copy) {

@@ -105,7 +105,8 @@ class accelerator : immovable {
   virtual memory_location admit(const void* address) = 0;
 
   /// Calls `body` with a stream, and returns what it enqueued without running it.
-  virtual std::shared_ptr<const fixed_work> capture(device_id device, function_ref<void(cudaStream_t)> body) = 0;
+  virtual std::shared_ptr<const fixed_work> capture(device_id device, bool is_urgent,
+                                                    function_ref<void(cudaStream_t)> body) = 0;
   /// Throws if the launch cannot succeed; in a graph, CUDA would say so only when no task can be named.
   virtual void check_launch(device_id device, const kernel_launch& launch) = 0;
 
@@ -143,7 +144,7 @@ int gpu_attribute(int ordinal, int id);
 /// An NVTX range, which costs next to nothing unless a profiler listens.
 class profiler_range : immovable {
  public:
-  explicit profiler_range(const task_label& label);
+  explicit profiler_range(const char* name);
   ~profiler_range();  // NOLINT(performance-trivially-destructible): only without CUDA
 };
 

@@ -22,7 +22,7 @@ int gpu_count() { return 0; }
 device_info describe_gpu(int /*ordinal*/) { throw no_gpu_error(why_no_gpu()); }
 int gpu_attribute(int /*ordinal*/, int /*id*/) { throw no_gpu_error(why_no_gpu()); }
 
-profiler_range::profiler_range(const task_label& /*label*/) {}
+profiler_range::profiler_range(const char* /*name*/) {}
 profiler_range::~profiler_range() = default;
 
 }  // namespace sluice::detail

@@ -90,7 +90,7 @@ void runner::perform(operation& next, ticket_span after, const job* as, bool& in
     (pool_ != nullptr ? copy_bytes_in_parallel : copy_bytes)({copy->to.layout}, {copy->from.layout}, copy->bytes);
   } else if (const auto* const call = std::get_if<host_call>(&next.work)) {
     in_body = true;
-    const profiler_range named(next.label);
+    const profiler_range named(short_name(next.label));
     run_body(*call->work, call->views.data(), pool_, as, [&](function_ref<void()> body) {
       const task_scope scope(owner_, call->views);
       body();
@@ -103,7 +103,7 @@ ticket runner::enqueue_on_gpu(operation& next, ticket_span after, bool may_gathe
   const auto* const live = std::get_if<live_body>(&next.work);
   if (!outcome) {
     try {
-      const profiler_range named(next.label);
+      const profiler_range named(short_name(next.label));
       const ticket issued = gpu_->queue().enqueue(next, after, may_gather);
       // The caller hears of a live body's exception at once, and its data stays as it is.
       if (live == nullptr || !*live->thrown) settle_outputs(next, nullptr);

@@ -44,7 +44,9 @@ struct datum {
   bool read_only = false;
   bool wraps_array = false;  ///< It began as a user's array.
   bool is_inspected = true;
-  bool has_handle = true;  ///< If not, only recordings keep it.
+  std::size_t last_position = 0;  ///< Among the uses of the last task; it spares merged_uses a search.
+  producer_id producer{};         ///< For the bottleneck_finder.
+  bool has_handle = true;         ///< If not, only recordings keep it.
 
   /// One slot for each memory, and a last one for a user's array that tasks cannot use in place.
   std::vector<instance> instances;

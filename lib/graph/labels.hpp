@@ -24,11 +24,15 @@ struct datum_label {
   std::shared_ptr<const std::string> symbol;
 };
 
-inline task_label label_of(const task_request& request) {
-  return {request.kind, request.site, request.symbol, 0, request.stores_given_value};
-}
+inline task_label label_of(const task_request& request) { return {request.kind, request.site, request.symbol}; }
 
 const char* name_of(task_kind kind);
+
+/// For a profiler. `Named` is a task_label or a task_request.
+template <class Named>
+const char* short_name(const Named& task) {
+  return !task.symbol.empty() ? task.symbol.c_str() : task.site.line != 0 ? name_of(task.kind) : "sluice";
+}
 
 /// `wait at main.cpp:12`
 std::string describe(const std::string& operation, source_site site);

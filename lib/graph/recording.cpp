@@ -46,12 +46,28 @@ void recording::add(std::shared_ptr<const recording> inner) {
 }
 
 void recording::close(const std::shared_ptr<datum>& flag) {
+  list_host_steps();
   flag_ = flag;
   if (flag) note({.data = flag, .reads_first = true, .needs_value = true});
   if (kind() != control_kind::pre_test && !is_branch(kind())) return;
   uses_[positions_.at(flag.get())].reads_first = true;
   // If a body does not run, what it would have overwritten must still be there.
   for (recorded_use& use : uses_) use.needs_value = true;
+}
+
+void recording::list_host_steps() {
+  std::size_t accesses = 0;
+  for (const item& each : items_) accesses += inner_of(each) == nullptr ? std::get<task>(each).accesses.size() : 0;
+  data_of_steps_.reserve(accesses);  // The steps point into it.
+  host_steps_.resize(items_.size());
+  for (std::size_t i = 0; i < items_.size(); ++i) {
+    const task* const recorded = std::get_if<task>(&items_[i]);
+    const auto* const work = recorded == nullptr ? nullptr : std::get_if<std::shared_ptr<host_work>>(&recorded->body);
+    if (work == nullptr) continue;
+    for (const task_access& each : recorded->accesses) data_of_steps_.push_back(each.data);
+    host_steps_[i] = {work->get(), short_name(recorded->label),
+                      std::span(data_of_steps_).last(recorded->accesses.size())};
+  }
 }
 
 const recorded_use* recording::use_of(const datum& data) const {

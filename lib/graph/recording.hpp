@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "graph/task.hpp"
+#include "support/utility.hpp"
 
 namespace sluice::detail {
 
@@ -39,8 +40,15 @@ struct graph_obstacle {
   const char* why;
 };
 
+/// All that it takes to call a recorded CPU body. Replaying these touches a fraction of the memory of the tasks.
+struct host_step {
+  host_work* work = nullptr;  ///< Null for any other item.
+  const char* name = nullptr;
+  std::span<const datum* const> data;
+};
+
 /// A branch's items are its cases, each a sequence.
-class recording {
+class recording : immovable {
  public:
   using item = std::variant<task, std::shared_ptr<const recording>>;
 
@@ -57,6 +65,8 @@ class recording {
   [[nodiscard]] const control_header& header() const { return header_; }
   [[nodiscard]] control_kind kind() const { return header_.kind; }
   [[nodiscard]] const std::vector<item>& items() const { return items_; }
+  /// One for each item, once it is closed.
+  [[nodiscard]] std::span<const host_step> host_steps() const { return host_steps_; }
   [[nodiscard]] const std::vector<recorded_use>& uses() const { return uses_; }
   [[nodiscard]] const recorded_use* use_of(const datum& data) const;
   [[nodiscard]] const std::shared_ptr<datum>& flag() const { return flag_; }
@@ -72,11 +82,14 @@ class recording {
   [[nodiscard]] bool fits_on(device_id device) const { return !obstacle_ && device_.value_or(device) == device; }
 
  private:
+  void list_host_steps();
   void note(const recorded_use& use);
   void note_device(device_id device, const task_label& user);
 
   control_header header_;
   std::vector<item> items_;
+  std::vector<host_step> host_steps_;
+  std::vector<const datum*> data_of_steps_;
   std::vector<recorded_use> uses_;
   std::unordered_map<const datum*, std::size_t> positions_;
   std::shared_ptr<datum> flag_;

@@ -62,6 +62,8 @@ struct fixed_work {
 };
 
 struct generated_body {
+  generated_body(const generated_kernel* of, const index_range& over) : kernel(of), range(over) {}
+
   const generated_kernel* kernel;
   index_range range;
   small_vector<std::byte, 64> closure;
@@ -69,7 +71,7 @@ struct generated_body {
 
 template <class Closure>
 generated_body one_thread_body(const generated_kernel& kernel, const Closure& closure) {
-  generated_body body{&kernel, {}, {}};
+  generated_body body(&kernel, {});
   body.closure.append(std::as_bytes(std::span(&closure, 1)));
   return body;
 }
@@ -90,7 +92,8 @@ struct task {
   memory_id memory = memory_id::host;  ///< Where it finds its data.
   std::optional<device_id> gpu;        ///< Where it runs, unless on the CPU.
   small_vector<task_access, 6> accesses;
-  bool reads_alone = false;             ///< No other task reads its data at the same time.
+  bool reads_alone = false;  ///< No other task reads its data at the same time.
+  bool is_urgent = false;    ///< Many later tasks are expected to need it, so it gets a stream of high priority.
   std::shared_ptr<block> own_order;     ///< If set, its launches take turns at this, because its body may have state.
   const std::uint32_t* stop = nullptr;  ///< A word on the device. Once it is not zero, the loops around the task end.
   std::variant<std::shared_ptr<host_work>, generated_body, std::shared_ptr<const fixed_work>, live_body> body;

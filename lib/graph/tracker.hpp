@@ -23,7 +23,7 @@ class access_history {
 
   /// Orders a write after the reads since the last one, which each follow it, or else after that write.
   void write(op_id writer, op_list& predecessors) {
-    predecessors.append(readers_);
+    for (const op_id reader : readers_) predecessors.push_back(reader);
     if (readers_.empty() && writer_ != op_id::none) predecessors.push_back(writer_);
     readers_.clear();
     writer_ = writer;

@@ -27,15 +27,28 @@ void put(std::byte*& position, const T& value) {
 // Most tasks have the shape of the one before, and working it out takes several divisions.
 const geometry& remembered_geometry(const index_range& range, bool reduces) {
   struct memory {
-    std::size_t rank = 0;
-    dimensions extents{};
+    index_range range{.rank = 0};
     geometry chosen;
   };
   thread_local std::array<memory, 2> latest;
   memory& last = latest[reduces ? 1 : 0];
-  if (last.rank != range.rank || last.extents != range.extents)
-    last = {range.rank, range.extents, geometry_for(range, reduces)};
+  if (last.range.rank != range.rank || last.range.begin[0] != range.begin[0] || last.range.extents != range.extents)
+    last = {range, geometry_for(range, reduces)};
   return last.chosen;
+}
+
+// It must store something that its loads could pass, and never to a datum that it also read()s.
+bool gains_from_large_kernel(const task& bound) {
+  const auto is_read_only_view = [&](const datum* data) {
+    return std::ranges::any_of(bound.accesses,
+                               [&](const task_access& each) { return each.data == data && !writes(each.mode); });
+  };
+  bool stores = false;
+  for (const auto& [data, mode] : bound.accesses) {
+    if (writes(mode) && is_read_only_view(data)) return false;
+    stores |= mode == access_mode::write || mode == access_mode::rw;
+  }
+  return stores;
 }
 
 // Writes a kernel_parameters, of which it knows only the sizes.
@@ -47,6 +60,7 @@ void pack(const task& bound, const generated_body& body, generated_launch& launc
   launch.elements = range.extents[0] * range.extents[1] * range.extents[2] * range.extents[3];
   const std::size_t blocks = chosen.shape.grid.volume();
   launch.kernel = &kernel;
+  launch.is_large = chosen.is_large && kernel.large_function != nullptr && gains_from_large_kernel(bound);
   launch.shape = chosen.shape;
   launch.scratch_size = kernel.partial_size > 0 && blocks > 1 ? scratch_header_size + blocks * kernel.partial_size : 0;
   launch.parameters.resize(kernel.parameters_size);
@@ -54,7 +68,8 @@ void pack(const task& bound, const generated_body& body, generated_launch& launc
   std::byte* words = launch.parameters.data();
   std::byte* pointers = words + kernel.pointers_offset;
   if (!body.closure.empty()) std::ranges::copy(body.closure, words + kernel.body_offset);
-  put(words, launch_header{nullptr, nullptr, chosen.items, static_cast<std::uint32_t>(chosen.shape.grid.z)});
+  put(words, launch_header{nullptr, nullptr, chosen.items, false, chosen.lead,
+                           static_cast<std::uint32_t>(chosen.shape.grid.z)});
   if (is_computed) put(words, instance_of(bound, bound.accesses[kernel.extent_access]).storage->address);
   for (std::size_t d = 0; d < body.range.rank && !is_computed; ++d) put(words, body.range.begin[d]);
   for (std::size_t d = 0; d < body.range.rank; ++d) put(words, body.range.extents[d]);
@@ -89,6 +104,7 @@ view_list views_of(const task& bound) {
 void bind_work(const task& bound, operation& into) {
   into.label = bound.label;
   into.gpu = bound.gpu;
+  into.is_urgent = bound.is_urgent;
   std::visit(overloaded{
                  [&](const std::shared_ptr<host_work>& work) {
                    into.work.emplace<host_call>(host_call{work, views_of(bound), first_output(bound)});
@@ -99,9 +115,11 @@ void bind_work(const task& bound, operation& into) {
              bound.body);
 }
 
-void set_guard(std::byte* parameters, const void* flag) {
+void set_guard(std::byte* parameters, const void* flag, bool is_settled) {
   std::byte* position = parameters + offsetof(launch_header, guard);
   put(position, flag);
+  position = parameters + offsetof(launch_header, guard_is_settled);
+  put(position, is_settled);
 }
 
 void set_scratch(std::byte* parameters, void* scratch) {

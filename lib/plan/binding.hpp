@@ -15,7 +15,7 @@ view_list views_of(const task& bound);
 void bind_work(const task& bound, operation& into);
 
 /// Fill in a launch_header at the start of a generated kernel's parameters.
-void set_guard(std::byte* parameters, const void* flag);
+void set_guard(std::byte* parameters, const void* flag, bool is_settled);
 void set_scratch(std::byte* parameters, void* scratch);
 
 }  // namespace sluice::detail

@@ -9,7 +9,9 @@ namespace sluice::detail {
 
 struct geometry {
   launch_shape shape;
-  std::uint32_t items = 1;
+  std::uint8_t items = 1;
+  std::uint16_t lead = 0;  ///< As in launch_header.
+  bool is_large = false;   ///< It gains more from issuing its loads together than from starting early.
 };
 
 /// The launch of a generated kernel. It depends on nothing but the arguments, not even on the GPU's size, because

@@ -14,13 +14,15 @@ namespace sluice::detail {
 namespace {
 
 /// A pass of a WHILE node costs about as much as five small kernels, so short bodies are repeated within one.
-constexpr std::size_t most_unrolled_passes = 8;
+constexpr std::size_t most_unrolled_passes = 16;
+/// Guarded copies start even after the last pass.
+constexpr std::size_t most_guarded_passes = 8;
 constexpr std::size_t most_unrolled_nodes = 64;
 /// The blocks of a guarded kernel start even when they have nothing to do.
 constexpr std::size_t most_guarded_blocks = 2048;
+/// Each block that reads its guard early does so past the cache, which pays only if all start at once.
+constexpr std::size_t most_blocks_guarded_early = 512;
 constexpr std::size_t most_forwarded_edges = 4;
-
-constexpr std::array<std::size_t, 1> single_argument{0};
 
 bool waits_for_itself(node_kind kind) {
   return kind == node_kind::generated || kind == node_kind::decision || kind == node_kind::loop_next;
@@ -65,6 +67,7 @@ class lowering {
  private:
   node_list add_group(const group& launched, const node_list& after, const void* guard) {
     const stopwatch* const timed = launched.members[0]->timed.get();
+    is_urgent_ = launched.members[0]->is_urgent;
     if (timed == nullptr) return add_work(launched, after, guard);
     return add_fixed(timed->stop, add_work(launched, add_fixed(timed->start, after), guard));
   }
@@ -85,18 +88,21 @@ class lowering {
     const auto& first = std::get<generated_launch>(batch.members[0]->work);
     const generated_kernel& kernel = *first.kernel;
     const bool batched = batch.members.size() > 1;
-    graph_node& node = add_node(node_kind::generated, after);
-    node.function = {batched ? kernel.batch_function : kernel.function};
+    graph_node& node = add_node(first.is_large ? node_kind::kernel : node_kind::generated, after);
+    node.function = {batched ? kernel.batch_function : first.function()};
     node.shape = first.shape;
     node.shape.grid.z *= batch.members.size();
-    node.offsets = single_argument;
+    node.offsets = first.offsets();
+    // Only the last task of a pass writes the flag, and only the first tasks of the next follow it directly.
+    const bool is_settled = guard != nullptr && node.starts_early && !batch.predecessors.empty() &&
+                            node.shape.grid.volume() <= most_blocks_guarded_early;
     reserve_arguments(node, kernel.parameters_size * (batched ? kernel.batch_capacity : 1));
 
     std::size_t position = node.arguments;
     for (const operation* const member : batch.members) {
       const auto& launch = std::get<generated_launch>(member->work);
       std::ranges::copy(launch.parameters, &plan_->arguments[position]);
-      set_guard(&plan_->arguments[position], guard);
+      set_guard(&plan_->arguments[position], guard, is_settled);
       if (launch.scratch_size > 0) plan_->scratch_uses.push_back({position, reserve_scratch(launch.scratch_size)});
       position += kernel.parameters_size;
     }
@@ -127,7 +133,8 @@ class lowering {
                          (tested ? can_be_guarded(loop) : std::ranges::none_of(loop.body, is_control));
     const std::vector<group> body = group_operations(loop.body, tested && unrolls, enabled_);
     const std::size_t room = most_unrolled_nodes / std::max<std::size_t>(body.size(), 1);
-    const std::size_t copies = unrolls ? std::clamp<std::size_t>(room, 1, most_unrolled_passes) : 1;
+    const std::size_t copies =
+        unrolls ? std::clamp<std::size_t>(room, 1, tested ? most_guarded_passes : most_unrolled_passes) : 1;
 
     if (tested)
       return add_while({loop.kind, 0, loop.flag->address, loop.flag_size, 0, 1, 0, loop.stop}, body, copies, after);
@@ -183,6 +190,8 @@ class lowering {
     graph_node& node = plan_->nodes.emplace_back();
     node.kind = kind;
     node.starts_early = early;
+    node.is_urgent = is_urgent_ && kind == node_kind::kernel;
+    plan_->has_urgent_nodes |= is_urgent_;
     node.scope = scope_;
     node.predecessors = after;
     return node;
@@ -210,6 +219,7 @@ class lowering {
   graph_plan* plan_;
   optimizations enabled_;
   std::uint32_t scope_ = 0;
+  bool is_urgent_ = false;
 };
 
 }  // namespace
@@ -218,13 +228,14 @@ void graph_plan::clear() {
   nodes.clear();
   controls.clear();
   scopes = 1;
+  has_urgent_nodes = false;
   arguments.clear();
   scratch_uses.clear();
   scratch_size = 0;
 }
 
 void graph_plan::append_structure(std::vector<std::uint64_t>& key) const {
-  key.insert(key.end(), {nodes.size(), scratch_size, scratch_uses.size()});
+  key.insert(key.end(), {nodes.size(), scratch_size, scratch_uses.size(), has_urgent_nodes ? 1U : 0U});
   for (const scratch_use& use : scratch_uses) key.push_back(use.offset);
   for (const planned_control& control : controls) {
     const std::uint64_t node_type = is_branch(control.kind) ? index_of_id(control.kind) : 0;
@@ -232,7 +243,8 @@ void graph_plan::append_structure(std::vector<std::uint64_t>& key) const {
   }
   for (const graph_node& node : nodes) {
     key.insert(key.end(), {index_of_id(node.kind), node.scope, reinterpret_cast<std::uintptr_t>(node.function.address),
-                           node.arguments_size, 2 * node.predecessors.size() + (node.starts_early ? 1 : 0)});
+                           node.arguments_size,
+                           4 * node.predecessors.size() + (node.is_urgent ? 2 : 0) + (node.starts_early ? 1 : 0)});
     key.insert(key.end(), node.predecessors.begin(), node.predecessors.end());
     if (node.child != nullptr) {
       key.push_back(node.child->structure.size());
@@ -260,7 +272,8 @@ bool lower_alike(std::span<const operation> a, std::span<const operation> b) {
       return false;
     if (const auto* const one = std::get_if<generated_launch>(&x.work)) {
       const auto& other = std::get<generated_launch>(y.work);
-      return one->kernel == other.kernel && one->shape == other.shape && same_bytes(one->parameters, other.parameters);
+      return one->function() == other.function() && one->shape == other.shape &&
+             same_bytes(one->parameters, other.parameters);
     }
     const auto* const one = std::get_if<std::shared_ptr<const fixed_work>>(&x.work);
     const auto* const other = std::get_if<std::shared_ptr<const fixed_work>>(&y.work);

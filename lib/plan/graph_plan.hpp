@@ -29,6 +29,7 @@ struct graph_node {
   node_kind kind = node_kind::join;
   /// It may start before its one predecessor ends, because it waits for that itself.
   bool starts_early = false;
+  bool is_urgent = false;  ///< A kernel of high priority. A child graph's kernels have that of their capture.
   /// The graph that holds it: 0 is the outermost, and the others are bodies of conditional nodes.
   std::uint32_t scope = 0;
   std::uint32_t control = 0;  ///< For the last three kinds: a position in graph_plan::controls.
@@ -65,6 +66,7 @@ struct graph_plan {
   std::vector<graph_node> nodes;  ///< Each after its predecessors, and after the conditional node that holds it.
   std::vector<planned_control> controls;
   std::uint32_t scopes = 1;
+  bool has_urgent_nodes = false;
   std::vector<std::byte> arguments;
   std::vector<scratch_use> scratch_uses;
   std::size_t scratch_size = 0;

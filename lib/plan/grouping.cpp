@@ -6,8 +6,6 @@
 namespace sluice::detail {
 namespace {
 
-/// A larger launch fills enough of a GPU by itself.
-constexpr std::size_t most_blocks_batched = 64;
 /// How far back to look for a batch with room.
 constexpr std::size_t batches_searched = 8;
 

@@ -10,6 +10,9 @@
 
 namespace sluice::detail {
 
+/// A larger launch fills enough of a GPU by itself.
+inline constexpr std::size_t most_blocks_batched = 64;
+
 /// One operation, or several independent ones that are launched as a batch.
 struct group {
   small_vector<const operation*, 4> members;

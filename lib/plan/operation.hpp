@@ -1,6 +1,7 @@
 // What the planner hands to an executor: operations as plain data, which name their predecessors.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -37,6 +38,8 @@ struct host_call {
   std::optional<datum_label> output;  ///< For the message if it fails.
 };
 
+inline constexpr std::array<std::size_t, 1> single_argument{0};
+
 struct generated_launch {
   generated_launch() {}  // NOLINT(modernize-use-equals-default): value-initialization would zero the storage
 
@@ -45,6 +48,13 @@ struct generated_launch {
   small_vector<std::byte, 192> parameters;  ///< Whoever launches it fills in the header's scratch and guard.
   std::size_t scratch_size = 0;
   std::size_t elements = 0;
+  bool is_large = false;  ///< It takes the kernel's large_function.
+
+  [[nodiscard]] const void* function() const { return is_large ? kernel->large_function : kernel->function; }
+  /// Where each argument of that function is among the parameters.
+  [[nodiscard]] std::span<const std::size_t> offsets() const {
+    return is_large ? kernel->large_offsets : std::span<const std::size_t>(single_argument);
+  }
 };
 
 struct transfer {
@@ -108,6 +118,7 @@ struct operation {
   op_list predecessors;          ///< Ascending.
   std::optional<device_id> gpu;  ///< Where it is enqueued. Without one, it runs on a host thread.
   small_vector<block_use, 6> uses;
+  bool is_urgent = false;  ///< As in task.
   task_label label;
   std::shared_ptr<const stopwatch> timed;
   std::variant<barrier, host_call, generated_launch, std::shared_ptr<const fixed_work>, live_body, transfer,

@@ -18,7 +18,7 @@ std::uint64_t folded(std::uint64_t hash, std::uint64_t value) {
 std::uint64_t kernel_of(const operation& next) {
   const auto* const generated = std::get_if<generated_launch>(&next.work);
   const void* const function =
-      generated != nullptr ? generated->kernel->function
+      generated != nullptr ? generated->function()
                            : std::get<std::shared_ptr<const fixed_work>>(next.work)->kernels[0].function.address;
   return folded(index_of_id(next.gpu.value_or(device_id{})) + 1, reinterpret_cast<std::uintptr_t>(function));
 }

@@ -1,5 +1,7 @@
 // The functions that the public headers declare.
+#include <algorithm>
 #include <cstdio>
+#include <iterator>
 #include <sluice/context.hpp>
 #include <sluice/error.hpp>
 #include <utility>
@@ -23,6 +25,14 @@ statistics context::statistics() const { return runtime_->totals(); }
 
 namespace detail {
 
+access& access_list::spill() {
+  if (spilled_.empty()) {
+    spilled_.reserve(4 * local_.size());
+    std::ranges::move(local_, std::back_inserter(spilled_));
+  }
+  return spilled_.emplace_back();
+}
+
 datum_ref create_datum(runtime& owner, const data_description& description, source_site site) {
   return owner.create_datum(description, site);
 }
@@ -35,15 +45,13 @@ bool runs_on_gpu(const task_request& request, body_target target) {
   return request.owner->runs_on_gpu(request, target);
 }
 
-void submit_host(const task_request& request, std::shared_ptr<host_work> work) {
-  request.owner->submit_host(request, std::move(work));
+void submit_host(const task_request& request, host_work& work, work_keeper keep) {
+  request.owner->submit_host(request, work, keep);
 }
 
 void submit_generated(const task_request& request, const generated_kernel& kernel, const index_range& range,
                       const void* body) {
-  generated_body erased{&kernel, range, {}};
-  erased.closure.append({static_cast<const std::byte*>(body), kernel.body_size});
-  request.owner->submit_generated(request, std::move(erased));
+  request.owner->submit_generated(request, kernel, range, body);
 }
 
 void submit_stream(const task_request& request, stream_body body) { request.owner->submit_stream(request, body); }

@@ -56,8 +56,7 @@ void runtime::reject_host_control(const recording& whole) const {
 void runtime::note_host_control(const recording& driven) {
   ++counted_.host_loops;
   const source_site site = driven.header().site;
-  const auto is_here = [site](source_site each) { return each.file == site.file && each.line == site.line; };
-  if (!gpu_ || explained_.size() == most_reasons_kept || std::ranges::any_of(explained_, is_here)) return;
+  if (!gpu_ || explained_.size() == most_reasons_kept || std::ranges::count(explained_, site) > 0) return;
   explained_.push_back(site);
   counted_.host_loop_reasons.push_back("the host drove " + describe(driven.header()) + ", because " +
                                        why_on_host(driven));
@@ -69,9 +68,15 @@ void runtime::run(const recording& whole, std::shared_ptr<replay>* prepared) {
     return run_as_graph(whole, prepared);
   }
   if (whole.kind() == control_kind::once) {
-    for (const recording::item& item : whole.items()) run(item);
+    run_items(whole);
   } else if (const std::shared_ptr<failure> cause = is_loop(whole.kind()) ? drive_loop(whole) : drive_branch(whole)) {
     abandon(whole, cause);
+  }
+}
+
+void runtime::run_items(const recording& whole) {
+  for (std::size_t position = 0; position < whole.items().size(); ++position) {
+    if (!run_unplanned(whole, position)) run(whole.items()[position]);
   }
 }
 
@@ -79,7 +84,6 @@ void runtime::run(const recording& whole, std::shared_ptr<replay>* prepared) {
 void runtime::run(const recording::item& item) {
   if (const recording* const inner = inner_of(item)) return run(*inner);
   const task& next = std::get<task>(item);
-  if (may_run_unplanned_ && run_unplanned(next)) return;
   planner_.reserve(next);
   for (const task_access& each : next.accesses) {
     if (!reads(each.mode) || each.data->valid.any() || next.label.site.line == 0) continue;
@@ -189,7 +193,7 @@ std::shared_ptr<failure> runtime::drive_loop(const recording& loop) {
       passes = header.kind == control_kind::counted ? read(*ahead->scalars().passes) : passes;
       for (std::size_t step = stopped_at - 1; step < outline->steps.size(); ++step) run(*outline->steps[step]);
     } else {
-      for (const recording::item& item : loop.items()) run(item);
+      run_items(loop);
     }
     observed.end_pass();
     // A body must not overlap itself, and a failure must end the loop in the pass where it happens.

@@ -83,6 +83,7 @@ runtime::runtime(const settings& chosen)
       host_loops_(chosen.host_loops),
       has_conditional_nodes_(gpu_ && host_loops_ != host_loops::force && has_conditional_nodes()) {
   if (chosen.observation.is_on()) watcher_ = std::make_unique<watcher>(chosen.observation, gpu_.get());
+  if (chosen.enabled.has(optimization::priorities) && !chosen.stream) bottlenecks_.emplace();
   planner_.watch_with(watcher_.get());
   may_run_unplanned_ = !gpu_ && pool_ && !machine_.separate_memories && !watcher_ && !chosen.inspection.is_on() &&
                        chosen.enabled.has(optimization::inline_tasks);

@@ -1,5 +1,5 @@
-// The state behind a context. Its parts are in runtime.cpp (life cycle), data.cpp, tasks.cpp, recordings.cpp,
-// control.cpp (running them) and graphs.cpp.
+// The state behind a context. Its parts are in runtime.cpp (life cycle), data.cpp, tasks.cpp, unplanned.cpp,
+// recordings.cpp, control.cpp (running them) and graphs.cpp.
 #pragma once
 
 #include <atomic>
@@ -16,6 +16,7 @@
 
 #include "execute/scheduler.hpp"
 #include "observe/watcher.hpp"
+#include "plan/bottlenecks.hpp"
 #include "plan/interruptible_loop.hpp"
 #include "plan/planner.hpp"
 #include "runtime/log_pump.hpp"
@@ -62,8 +63,9 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void wait(const datum_ref& handle, void* destination, source_site site);
 
   [[nodiscard]] bool runs_on_gpu(const task_request& request, body_target target) const;
-  void submit_host(const task_request& request, std::shared_ptr<host_work> work);
-  void submit_generated(const task_request& request, generated_body body);
+  void submit_host(const task_request& request, host_work& work, work_keeper keep);
+  void submit_generated(const task_request& request, const generated_kernel& kernel, const index_range& range,
+                        const void* closure);
   void submit_stream(const task_request& request, stream_body body);
   void submit_kernels(const task_request& request, kernels_body body);
 
@@ -130,7 +132,13 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void check_access(const task_request& request, const access& checked, memory_id memory) const;
   void add(const task_request& request, task& accepted);
   void plan(const task& next);
-  bool run_unplanned(const task& next);
+
+  [[nodiscard]] bool is_plainly_usable(const access& checked) const;
+  [[nodiscard]] bool can_skip_planning(const host_work& work);
+  bool run_unplanned(const task_request& request, host_work& work);
+  bool run_unplanned(const recording& whole, std::size_t position);
+  std::exception_ptr run_at_once(host_work& work, const view_list& views, const char* name);
+  void plan_failure(task failed, std::exception_ptr thrown);
 
   void close_recording(open_recording& ended, const datum_ref& flag);
   void check_recording(const open_recording& ended, const datum_ref& flag) const;
@@ -146,6 +154,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void note_host_control(const recording& driven);
 
   void run(const recording& whole, std::shared_ptr<replay>* prepared = nullptr);
+  void run_items(const recording& whole);
   void run(const recording::item& item);
   void run_as_graph(const recording& whole, std::shared_ptr<replay>* prepared);
   void run_with_logs(const recording& whole);
@@ -167,6 +176,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   planner planner_;
   std::unique_ptr<inspector> inspector_;  ///< Only while dumping, comparing or checking.
   std::unique_ptr<watcher> watcher_;      ///< Only while drawing or timing.
+  std::optional<bottleneck_finder> bottlenecks_;
   host_loops host_loops_;
   bool has_conditional_nodes_;
   bool may_run_unplanned_ = false;
@@ -222,6 +232,13 @@ class datum_owner : immovable {
   std::shared_ptr<datum> data_;  ///< Recordings share it.
   bool wraps_array_;
 };
+
+/// True of most accesses, which then need no closer look.
+inline bool runtime::is_plainly_usable(const access& checked) const {
+  if (!checked.datum || &checked.datum->owner() != this || checked.where.kind != place_kind::unspecified) return false;
+  const datum& data = *checked.datum->data();
+  return data.valid.any() && checked.mode != access_mode::reduce && !(data.read_only && writes(checked.mode));
+}
 
 class kept_graph : immovable {
  public:

@@ -61,6 +61,7 @@ optimizations optimizations_setting(std::optional<optimization> chosen) {
                              named{"graph_cache", optimization::graph_cache},
                              named{"mapped_wait", optimization::mapped_wait},
                              named{"inline_tasks", optimization::inline_tasks},
+                             named{"priorities", optimization::priorities},
                              named{"replay", optimization::replay},
                              named{"all", optimization::all},
                              named{"none", optimization::none}};

@@ -3,7 +3,6 @@
 #include <sluice/error.hpp>
 #include <utility>
 
-#include "cpu/split_loop.hpp"
 #include "execute/task_scope.hpp"
 #include "inspect/inspector.hpp"
 #include "plan/binding.hpp"
@@ -11,21 +10,6 @@
 
 namespace sluice::detail {
 namespace {
-
-constexpr decltype(datum::valid) only_on_host{1};
-
-/// Takes a failure through the scheduler, which spreads it to what depends on the task.
-class rethrowing_work final : public host_work {
- public:
-  explicit rethrowing_work(std::exception_ptr thrown) { thrown_ = std::move(thrown); }
-
-  void run(const view* /*views*/, std::size_t /*first*/, std::size_t /*last*/, std::byte* /*partial*/) override {
-    std::rethrow_exception(thrown_);
-  }
-
- private:
-  std::exception_ptr thrown_;
-};
 
 bool names_a_device(place where) {
   return where.kind == place_kind::device || where.kind == place_kind::current_device;
@@ -124,9 +108,9 @@ void runtime::check_access(const task_request& request, const access& checked, m
     throw usage_error("it asks for " + describe(data.label) +
                       " in a memory other than that of the place where it runs. Leave the data_place out.");
   }
-  if (checked.mode == access_mode::reduce && std::any_of(request.accesses.data(), &checked, [&](const access& earlier) {
-        return earlier.datum == checked.datum && is_reduction(earlier);
-      })) {
+  if (checked.mode == access_mode::reduce &&
+      std::any_of(request.accesses.begin(), &checked,
+                  [&](const access& earlier) { return earlier.datum == checked.datum && is_reduction(earlier); })) {
     throw usage_error("it reduces into " + describe(data.label) +
                       " twice, and the second result would replace the first. Give the second one no_init{}.");
   }
@@ -135,45 +119,22 @@ void runtime::check_access(const task_request& request, const access& checked, m
 // Everything that can be wrong with a task is found here, before anything has changed.
 void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
   const std::optional<device_id> device = device_for(request, on_gpu);
-  accepted.label = label_of(request);
+  accepted.label.kind = request.kind;
+  accepted.label.site = request.site;
+  accepted.label.stores_given_value = request.stores_given_value;
+  if (!request.symbol.empty()) accepted.label.symbol = request.symbol;
   accepted.memory = device ? machine_.memory_of(*device) : memory_id::host;
   if (accepted.memory == memory_id::host)
     reject_in_users_capture("it can take only work for the GPU. Use another context");
   if (on_gpu) accepted.gpu = device ? *device : device_at({});
   for (const access& each : request.accesses) {
-    check_access(request, each, accepted.memory);
+    if (!is_plainly_usable(each)) check_access(request, each, accepted.memory);
     accepted.accesses.emplace_back(each.datum->data().get(), each.mode);
   }
   planner_.reserve(accepted);
 }
 
-// With nothing in flight, a brief task can run at once. It ends before anything else starts, so it needs no edges.
-bool runtime::run_unplanned(const task& next) {
-  host_work& work = *std::get<std::shared_ptr<host_work>>(next.body);
-  if (!is_brief(work) || !scheduler_.is_idle() || !scheduler_.failures().is_clean()) return false;
-  view_list views;
-  for (const task_access& each : next.accesses) {
-    const datum& data = *each.data;
-    if (data.valid != only_on_host) return false;
-    views.emplace_back(data.type, data.instances[0].storage->address, data.extents, data.instances[0].strides);
-  }
-  try {
-    const task_scope scope(this, views);
-    const profiler_range named(next.label);
-    run_body(work, views.data(), nullptr, nullptr, [](function_ref<void()> body) { body(); });
-    ++counted_.launches;
-  } catch (...) {
-    task failed = next;
-    failed.body = std::make_shared<rethrowing_work>(std::current_exception());
-    planner_.plan(failed);
-  }
-  return true;
-}
-
-void runtime::plan(const task& next) {
-  if (may_run_unplanned_ && run_unplanned(next)) return;
-  inspector_ ? inspector_->plan(next) : planner_.plan(next);
-}
+void runtime::plan(const task& next) { inspector_ ? inspector_->plan(next) : planner_.plan(next); }
 
 void runtime::add(const task_request& request, task& accepted) {
   if (drawing* const drawn = picture()) accepted.label.drawn = drawn->add(accepted);
@@ -188,21 +149,24 @@ void runtime::add(const task_request& request, task& accepted) {
   ++counted_.tasks;
 }
 
-void runtime::submit_host(const task_request& request, std::shared_ptr<host_work> work) {
+void runtime::submit_host(const task_request& request, host_work& work, work_keeper keep) {
   on_behalf_of(*this, request, [&] {
+    if (run_unplanned(request, work)) return;
     task accepted;
     accept(request, false, accepted);
-    accepted.body = std::move(work);
+    accepted.body = keep(work);
     if (request.kind == task_kind::task && !open_.empty()) accepted.own_order = std::make_shared<block>();
     add(request, accepted);
   });
 }
 
-void runtime::submit_generated(const task_request& request, generated_body body) {
+void runtime::submit_generated(const task_request& request, const generated_kernel& kernel, const index_range& range,
+                               const void* closure) {
   on_behalf_of(*this, request, [&] {
     task accepted;
     accept(request, true, accepted);
-    accepted.body = std::move(body);
+    generated_body& body = accepted.body.emplace<generated_body>(&kernel, range);
+    body.closure.append({static_cast<const std::byte*>(closure), kernel.body_size});
     add(request, accepted);
   });
 }
@@ -217,10 +181,14 @@ void runtime::submit_stream(const task_request& request, stream_body body) {
     task accepted;
     accept(request, true, accepted);
     const view_list views = views_of(accepted);
+    if (bottlenecks_) {
+      accepted.is_urgent = bottlenecks_->is_bottleneck(request.site);
+      bottlenecks_->note(accepted);
+    }
     const auto run_on = [&](cudaStream_t stream) { call_body(*this, views, [&] { body(stream, views.data()); }); };
 
     if (!open_.empty() || (backend_ == backend::graph && !on_host)) {
-      accepted.body = gpu_->capture(accepted.gpu.value_or(device_id{}), run_on);
+      accepted.body = gpu_->capture(accepted.gpu.value_or(device_id{}), accepted.is_urgent, run_on);
       return add(request, accepted);
     }
     std::exception_ptr thrown;

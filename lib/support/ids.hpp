@@ -15,6 +15,9 @@ enum class device_id : std::uint8_t {};
 /// An address space. The devices' memories follow the host's.
 enum class memory_id : std::uint8_t { host = 0 };
 
+/// A line of the program that submits stream tasks.
+enum class producer_id : std::uint8_t { none = 0 };
+
 template <class Id>
   requires std::is_enum_v<Id>
 constexpr std::size_t index_of_id(Id id) {

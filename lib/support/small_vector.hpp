@@ -79,8 +79,11 @@ class small_vector {
 
   void sort_and_deduplicate() {
     if (size_ < 2) return;
-    if (size_ == 2 && data_[0] < data_[1]) return;
-    std::sort(begin(), end());
+    if (size_ > Inline) std::sort(begin(), end());
+    // For a few, std::sort takes longer to start than this does to finish.
+    for (std::size_t i = 1; i < size_; ++i) {
+      for (std::size_t j = i; j > 0 && data_[j] < data_[j - 1]; --j) std::swap(data_[j], data_[j - 1]);
+    }
     erase_from(std::unique(begin(), end()));
   }
 
@@ -88,9 +91,10 @@ class small_vector {
   T* local() { return reinterpret_cast<T*>(storage_); }
 
   void reserve(std::size_t size) {
-    if (size <= capacity_) [[likely]] {
-      return;
-    }
+    if (size > capacity_) grow(size);
+  }
+
+  [[gnu::cold, gnu::noinline]] void grow(std::size_t size) {
     const std::size_t capacity = std::max(size, 2 * capacity_);
     T* const larger = std::allocator<T>().allocate(capacity);
     std::copy(begin(), end(), larger);

@@ -39,6 +39,8 @@ __global__ void reverse_kernel(slice<int> x) {
   x(threadIdx.x) = staged[blockDim.x - 1 - threadIdx.x];
 }
 
+__global__ void add_kernel(slice<int> sum, slice<const int> x) { sum(threadIdx.x) += x(threadIdx.x); }
+
 __global__ void count_threads_kernel(scalar_view<int> count) { atomicAdd(count.addr, 1); }
 
 __global__ void decide_kernel(cudaGraphConditionalHandle handle, const int* value, int limit) {
@@ -331,4 +333,56 @@ SLUICE_TEST(cuda_tasks, a_cpu_task_overlaps_a_kernel) {
     handshake_kernel<<<1, 1, 0, stream>>>(kernel_runs, cpu_task_saw_it, met);
   };
   EXPECT_EQ(ctx.wait(met), 1);
+}
+
+SLUICE_TEST(cuda_tasks, those_that_many_others_read_get_priority_and_keep_their_order) {
+  for (const optimization disabled : {optimization::none, optimization::priorities}) {
+    options changed = chosen;
+    changed.disabled = disabled;
+    const context ctx(changed);
+    const numbers panel = make_numbers(ctx, 4, 0);
+    const numbers total = make_numbers(ctx, 4, 0);
+    int panel_priority = 0;
+    int update_priority = 0;
+    once_then_in_a_loop(ctx, [&] {
+      ctx.task(panel.rw())->*[&](cudaStream_t stream, slice<int> x) {
+        SLUICE_EXPECT_CUDA(cudaStreamGetPriority(stream, &panel_priority));
+        enqueue_delay(stream);
+        enqueue_affine(stream, x, 1, 1);
+      };
+      for (int update = 0; update < 8; ++update) {
+        ctx.task(panel.read(), total.rw())->*[&](cudaStream_t stream, slice<const int> x, slice<int> sum) {
+          SLUICE_EXPECT_CUDA(cudaStreamGetPriority(stream, &update_priority));
+          add_kernel<<<1, 4, 0, stream>>>(sum, x);
+        };
+      }
+    });
+    EXPECT_EQ(ctx.wait(total), std::vector(4, 8 * (1 + 2 + 3)));
+    EXPECT_EQ(panel_priority < update_priority, disabled == optimization::none);  // Lower is sooner.
+  }
+}
+
+// From some size on, a kernel that assumes that nothing it reads is written takes over.
+SLUICE_TEST(cuda_tasks, a_large_loop_sees_its_own_writes_through_a_second_view) {
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, 5'000'003, 7);
+  ctx.parallel_for(x.shape(), x.read(), x.rw())->*[] __device__(size_t i, auto seen, auto changed) {
+    changed(i) = seen(i) - 6;
+    changed(i) += seen(i);
+  };
+  EXPECT_EQ(sum_of(ctx, x), 2 * 5'000'003);
+}
+
+SLUICE_TEST(cuda_tasks, large_loops_see_what_small_ones_have_just_written_and_stop_with_them) {
+  constexpr int size = 1 << 21;
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, size, 0);
+  const number step = make_number(ctx, 0);
+  const auto pass = [&] {
+    increment(ctx, step);
+    ctx.parallel_for(x.shape(), step.read(), x.rw())->*[] __device__(size_t i, auto step, auto x) { x(i) += *step; };
+  };
+  for (int eager = 0; eager < 10; ++eager) pass();
+  ctx.while_loop(is_below(ctx, step, 29), pass);
+  EXPECT_EQ(sum_of(ctx, x), size * (29 * 30 / 2));
 }

@@ -91,6 +91,10 @@ SLUICE_TEST(tasks, parallel_for_keeps_to_the_bounds_of_a_box) {
   expect_each_index_once(ctx, box({-4, 3}));
   expect_each_index_once(ctx, box({9, 2}));
   expect_each_index_once(ctx, box<2>({3, 700}, {-2, 600}));
+  // Their threads are shifted to align with memory: within one tile, into a further one, and in a large kernel.
+  expect_each_index_once(ctx, box<2>({1, 63}, {1, 9}));
+  expect_each_index_once(ctx, box<2>({-1, 1023}, {0, 3}));
+  expect_each_index_once(ctx, box<3>({31, 1055}, {1, 4}, {2, 47}));
   expect_each_index_once(ctx, box<3>({1, 4}, {2, 9}, {3, 5}));
   expect_each_index_once(ctx, box<4>({1, 4}, {2, 9}, {3, 6}, {7, 12}));
 }

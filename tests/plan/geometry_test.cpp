@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "plan/byte_layout.hpp"
+#include "plan/grouping.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -35,6 +36,7 @@ std::vector<index_range> sample_ranges() {
       range.extents[d] = engine() % 2 == 0 ? power - 1 + engine() % 3 : 1 + engine() % power;
     }
     std::swap(range.extents[0], range.extents[engine() % range.rank]);
+    range.begin[0] = static_cast<std::ptrdiff_t>(engine() % 100) - 50;
   }
   return ranges;
 }
@@ -75,7 +77,7 @@ TEST(launch_geometry, gives_no_element_to_two_threads) {
 
 TEST(launch_geometry, has_a_block_for_every_tile_that_cuda_allows_and_none_to_spare) {
   for_each_geometry([](const index_range& range, bool reduces, const geometry& chosen) {
-    const extent3 extents{range.extents[0], range.extents[1], range.extents[2] * range.extents[3]};
+    const extent3 extents{range.extents[0] + chosen.lead, range.extents[1], range.extents[2] * range.extents[3]};
     if (std::ranges::count(extents, 0) > 0) {
       EXPECT_EQ(chosen.shape.grid.volume(), 1U);
       return;
@@ -87,6 +89,25 @@ TEST(launch_geometry, has_a_block_for_every_tile_that_cuda_allows_and_none_to_sp
       EXPECT_LE(blocks, tiles);
       EXPECT_TRUE(blocks == tiles || reduces || tiles > cuda_grid_limits[d] / 2) << blocks << " for " << tiles;
     }
+  });
+}
+
+TEST(launch_geometry, shifts_threads_only_to_align_warps_and_adds_few_tiles_by_it) {
+  for_each_geometry([](const index_range& range, bool /*reduces*/, const geometry& chosen) {
+    if (chosen.lead == 0) return;
+    EXPECT_GT(range.rank, 1U);
+    EXPECT_EQ((range.begin[0] - chosen.lead) % 32, 0);
+    const std::size_t width = chosen.shape.block.x;
+    EXPECT_LE(8 * divide_up(range.extents[0] + chosen.lead, width), 9 * divide_up(range.extents[0], width));
+  });
+  EXPECT_EQ(geometry_for({2, {1, 1}, {510, 510, 1, 1}}, false).lead, 1);
+}
+
+// The batched kernel takes one item at a time, and a reduction's order must not depend on batching.
+TEST(launch_geometry, gives_a_thread_several_items_only_with_more_blocks_than_a_batch_takes) {
+  for_each_geometry([](const index_range& /*range*/, bool /*reduces*/, const geometry& chosen) {
+    EXPECT_TRUE(chosen.items == 1 || chosen.shape.grid.volume() > most_blocks_batched) << chosen.shape.grid.volume();
+    EXPECT_TRUE(chosen.items > 1 || !chosen.is_large);
   });
 }
 

@@ -159,6 +159,24 @@ TEST(unrolling, later_copies_of_a_tested_body_are_guarded_by_its_flag) {
   }
 }
 
+TEST(unrolling, a_guard_is_read_early_only_where_the_kernel_before_cannot_write_it) {
+  loop_flag flag;
+  operation large = generated(3, 1);
+  std::get<generated_launch>(large.work).is_large = true;
+  const operation_list list = chain_of(loop_of(chain_of(generated(1), generated(2), std::move(large), setting(flag, 4)),
+                                               control_kind::pre_test, 0, &flag));
+  const graph_plan plan = list.lowered();
+  std::set<tag> early;
+  for (const graph_node& node : plan.nodes) {
+    if (node.kind != node_kind::generated && node.kind != node_kind::kernel) continue;
+    const tagged_parameters task = members_of(plan, node).at(0);
+    if (task.header.guard_is_settled) early.insert(task.name);
+    EXPECT_TRUE(task.header.guard != nullptr || !task.header.guard_is_settled);
+    EXPECT_FALSE(task.name == 3 && node.starts_early) << "a large kernel does not wait";
+  }
+  EXPECT_THAT(early, ElementsAre(2));
+}
+
 TEST(unrolling, a_tested_body_that_guards_cannot_protect_is_not_repeated) {
   loop_flag flag;
   const auto guards_with = [&flag](operation middle, task_kind last) {

@@ -48,7 +48,7 @@ inline operation generated(tag name, std::size_t kernel = 0, launch_extent grid 
   launch.kernel = &kernels.at(kernel);
   launch.shape = {grid, 32};
   launch.scratch_size = scratch_size;
-  const tagged_parameters parameters{{nullptr, nullptr, 1, static_cast<std::uint32_t>(grid.z)}, name};
+  const tagged_parameters parameters{{nullptr, nullptr, 1, false, 0, static_cast<std::uint32_t>(grid.z)}, name};
   launch.parameters.append(std::as_bytes(std::span(&parameters, 1)));
   return made;
 }

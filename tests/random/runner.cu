@@ -48,6 +48,9 @@ class runner {
   }
 
   run_result run() && {
+#ifdef __CUDACC__
+    if (ctx_.uses_gpu() && program_->data.size() % 2 == 0) make_first_stream_tasks_urgent();
+#endif
     submit(program_->statements);
     line_ = 0;
     observe("finalize", [this] {
@@ -64,6 +67,19 @@ class runner {
   }
 
  private:
+  /// Sluice tells kinds of stream task apart by their line, so all come from this one.
+  template <class... Arguments>
+  [[nodiscard]] auto stream_task(const Arguments&... arguments) const {
+    return ctx_.task(arguments...);
+  }
+
+  void make_first_stream_tasks_urgent() const {
+    const sluice::token popular = ctx_.token();
+    stream_task(popular.write())->*[](cudaStream_t) {};
+    for (int reader = 0; reader < 8; ++reader)
+      ctx_.task(popular.read(), popular.read(), popular.read())->*[](cudaStream_t) {};
+  }
+
   void note(const std::string& subject, std::vector<word> values) {
     trace_.push_back({line_, subject, outcome::succeeded, std::move(values)});
   }
@@ -311,7 +327,7 @@ class runner {
     }
 #ifdef __CUDACC__
     if (ctx_.uses_gpu() && !action.sees_host_state()) {
-      if (action.by == vehicle::stream_task) return launch(action, ctx_.task(where, uses...), stream_body{&action});
+      if (action.by == vehicle::stream_task) return launch(action, stream_task(where, uses...), stream_body{&action});
       if (action.computes == formula::mix)
         return launch(action, ctx_.cuda_kernel(where, uses...), kernel_body{&action});
       return launch(action, ctx_.cuda_kernel_chain(where, uses...), kernel_chain_body{&action});

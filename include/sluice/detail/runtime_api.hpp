@@ -1,6 +1,7 @@
 // Everything that the templates ask of the compiled runtime.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -23,7 +24,18 @@ void wait_for(runtime& owner, const datum_ref& datum, void* destination, source_
 /// Whether a body runs as a generated kernel rather than on the CPU. Throws if it can run as neither.
 bool runs_on_gpu(const task_request& request, body_target target);
 
-void submit_host(const task_request& request, std::shared_ptr<host_work> work);
+/// Moves work to the heap. Work that runs during its submission never gets there.
+using work_keeper = std::shared_ptr<host_work> (*)(host_work&);
+
+void submit_host(const task_request& request, host_work& work, work_keeper keep);
+
+template <std::derived_from<host_work> Work>
+void submit_host(const task_request& request, Work&& work) {
+  submit_host(request, work, [](host_work& kept) -> std::shared_ptr<host_work> {
+    return std::make_shared<Work>(static_cast<Work&&>(kept));
+  });
+}
+
 void submit_generated(const task_request& request, const generated_kernel& kernel, const index_range& range,
                       const void* body);
 void submit_stream(const task_request& request, stream_body body);

@@ -9,6 +9,7 @@
 #include <sluice/detail/data_description.hpp>
 #include <sluice/detail/data_handle.hpp>
 #include <sluice/places.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct source_site {
   static constexpr source_site current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
     return {file, line};
   }
+
+  friend bool operator==(const source_site&, const source_site&) = default;
 };
 
 enum class access_mode : std::uint8_t { read, write, rw, reduce, reduce_into };
@@ -32,6 +35,31 @@ struct access {
   datum_ref datum;
   access_mode mode;
   place where;
+};
+
+/// A task's accesses. The usual few cost no allocation.
+class access_list {
+ public:
+  void push_back(access&& added) {
+    (size_ < local_.size() ? local_[size_] : spill()) = std::move(added);
+    ++size_;
+  }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const access* begin() const { return size_ <= local_.size() ? local_.data() : spilled_.data(); }
+  [[nodiscard]] const access* end() const { return begin() + size_; }
+
+  access_list() = default;
+  // There are no moves, which would leave a size without its elements.
+  access_list(const access_list&) = default;
+  access_list& operator=(const access_list&) = default;
+
+ private:
+  access& spill();
+
+  std::array<access, 4> local_;
+  std::vector<access> spilled_;
+  std::size_t size_ = 0;
 };
 
 enum class task_kind : std::uint8_t { task, parallel_for, host_launch, cuda_kernel, cuda_kernel_chain, condition, log };
@@ -43,7 +71,7 @@ struct task_request {
   source_site site;
   place where;
   std::string symbol;
-  std::vector<access> accesses;
+  access_list accesses;
 };
 
 /// The processors that a body was compiled for.
@@ -59,7 +87,7 @@ struct index_range {
 class host_work {
  public:
   host_work() = default;
-  host_work(const host_work&) = delete;
+  host_work(host_work&&) = default;
   host_work& operator=(const host_work&) = delete;
   virtual ~host_work() = default;
 
@@ -82,8 +110,8 @@ inline constexpr std::size_t no_access = ~std::size_t{0};
 /// What the runtime must know to launch a generated kernel; see kernels/parameters.hpp.
 struct generated_kernel {
   const void* function;
-  const void* batch_function;  ///< Takes `batch_capacity` sets of parameters. May be null.
-  std::size_t batch_capacity;
+  const void* batch_function = nullptr;  ///< Takes `batch_capacity` sets of parameters.
+  std::size_t batch_capacity = 0;
   std::size_t parameters_size;
   std::size_t pointers_offset;
   std::size_t body_offset;
@@ -92,6 +120,9 @@ struct generated_kernel {
   std::size_t partial_size;
   /// The access whose scalar has the extent. Its address takes the place of the first index.
   std::size_t extent_access = no_access;
+  /// For many elements, if no datum is both read() and written. It cannot start early. May be null.
+  const void* large_function = nullptr;
+  std::span<const std::size_t> large_offsets{};  ///< Of its arguments: the parameters, and then each pointer in them.
 };
 
 }  // namespace sluice::detail

@@ -12,9 +12,12 @@ inline constexpr unsigned unrolled_items = 4;
 inline constexpr std::size_t scratch_header_size = 64;
 
 struct launch_header {
-  const bool* guard;    ///< If set and false, the kernel does nothing.
-  std::byte* scratch;   ///< One partial result per block, if there are reductions and several blocks.
-  std::uint32_t items;  ///< Elements that a thread takes at a time: 1 or `unrolled_items`.
+  const bool* guard;   ///< If set and false, the kernel does nothing.
+  std::byte* scratch;  ///< One partial result per block, if there are reductions and several blocks.
+  std::uint8_t items;  ///< Elements that a thread takes at a time: 1 or `unrolled_items`.
+  /// The kernel just before this one leaves the guard alone, so it can be read while that one runs.
+  bool guard_is_settled;
+  std::uint16_t lead;   ///< Idle threads before the first index along x, which align warps with memory.
   std::uint32_t depth;  ///< Blocks along z for one task. A batch stacks its tasks along z.
 };
 

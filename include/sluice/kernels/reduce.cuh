@@ -105,6 +105,15 @@ __device__ __forceinline__ void store_result([[maybe_unused]] const T& value, [[
   }
 }
 
+/// Counts a block, and leaves the count at zero after the last. That one then sees what the others have stored.
+__device__ __forceinline__ bool arrives_last([[maybe_unused]] unsigned* count, unsigned blocks) {
+  unsigned before = 0;
+#ifdef __CUDA_ARCH__
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(before) : "l"(count), "r"(blocks - 1) : "memory");
+#endif
+  return before == blocks - 1;
+}
+
 /// Each block leaves a partial result, and the last one to finish folds them all.
 template <std::size_t PartialSize, class... Slots>
 __device__ __forceinline__ void finish_reductions(arguments<Slots...>& values, void* const* pointers,
@@ -115,9 +124,7 @@ __device__ __forceinline__ void finish_reductions(arguments<Slots...>& values, v
     bool last = false;
     if (thread_rank() == 0) {
       (store_partial<Slots>(values.template get<Slots>(), partials + grid.block() * PartialSize), ...);
-      __threadfence();
-      last = atomicInc(reinterpret_cast<unsigned*>(scratch), grid.blocks() - 1) == grid.blocks() - 1;
-      if (last) __threadfence();
+      last = arrives_last(reinterpret_cast<unsigned*>(scratch), grid.blocks());
     }
     if (__syncthreads_or(static_cast<int>(last)) == 0) return;
     (gather_partials<Slots>(values.template get<Slots>(), partials, PartialSize, grid.blocks()), ...);

@@ -65,11 +65,10 @@ template <class Builder>
 class builder_base {
  public:
   template <class... Arguments>
-  builder_base(std::shared_ptr<runtime> owner, task_kind kind, source_site site, Arguments... arguments) {
-    request_.owner = std::move(owner);
+  builder_base(const std::shared_ptr<runtime>& owner, task_kind kind, source_site site, Arguments&&... arguments) {
+    request_.owner = owner;
     request_.kind = kind;
     request_.site = site;
-    request_.accesses.reserve((std::size_t{task_dependency<Arguments>} + ... + 0));
     (take(arguments), ...);
   }
 

@@ -43,7 +43,9 @@ class condition_builder<detail::signature<HostOnly, Rank, Dependencies...>>
       constexpr detail::body_target target = detail::usable_target<Body, HostOnly>();
       [[maybe_unused]] const bool on_gpu = detail::runs_on_gpu(request, target);
       detail::task_request task = request;
-      task.accesses.insert(task.accesses.begin(), answer.write().access);
+      task.accesses = {};
+      task.accesses.push_back(answer.write().access);
+      for (detail::access each : request.accesses) task.accesses.push_back(std::move(each));
 #ifdef __NVCC__
       if constexpr (target != detail::body_target::cpu) {
         if (on_gpu) {

@@ -66,15 +66,16 @@ class log_builder<detail::signature<false, 0, dependency<scalar_view<const Value
     } else if constexpr (fits) {
       using slots = detail::slots_without_tokens<dependency<scalar_view<const Values>>...>;
       using work = detail::host_task<delivery<Callback>, slots>;
-      detail::submit_host(this->request_, std::make_shared<work>(delivery<Callback>{std::move(callback)}));
+      detail::submit_host(this->request_, work(delivery<Callback>{std::move(callback)}));
     }
   }
 };
 
 template <class... Scalars>
-auto make_log_builder(std::shared_ptr<detail::runtime> owner, detail::source_site site, const Scalars&... scalars) {
+auto make_log_builder(const std::shared_ptr<detail::runtime>& owner, detail::source_site site,
+                      const Scalars&... scalars) {
   using signature = detail::signature_of<decltype(detail::logged(scalars))...>;
-  return log_builder<signature>(std::move(owner), detail::task_kind::log, site, detail::logged(scalars)...);
+  return log_builder<signature>(owner, detail::task_kind::log, site, detail::logged(scalars)...);
 }
 
 }  // namespace SLUICE_COMPILER

@@ -25,7 +25,7 @@ constexpr body_target usable_target() {
 template <std::size_t Rank, class Slots, class Extent = fixed_extent, class Body>
 void submit_host_loop(const task_request& request, const index_range& range, Body body) {
   if constexpr (loop_signature<Body, std::make_index_sequence<Rank>, Slots>::fits) {
-    submit_host(request, std::make_shared<host_loop<Rank, Slots, Body, Extent>>(range, std::move(body)));
+    submit_host(request, host_loop<Rank, Slots, Body, Extent>(range, std::move(body)));
   }
 }
 

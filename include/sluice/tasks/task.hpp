@@ -101,7 +101,7 @@ class task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>
   template <class Body, class Slots>
   void submit_host(Body&& body, Slots /*slots*/) const {
     using work = detail::host_task<std::decay_t<Body>, Slots>;
-    detail::submit_host(this->request_, std::make_shared<work>(std::forward<Body>(body)));
+    detail::submit_host(this->request_, work(std::forward<Body>(body)));
   }
 };
 

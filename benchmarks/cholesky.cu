@@ -1,0 +1,166 @@
+// Tiled Cholesky as cuBLAS and cuSOLVER tasks, live and recorded, beside cuSOLVER's one call.
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include <chrono>
+#include <cmath>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "backends.hpp"
+
+namespace bench::cholesky {
+
+using namespace sluice;
+using benchmark::State;
+using tile = logical_data<slice<double, 2>>;
+
+constexpr int order = 8192;
+constexpr double decay = 0.99;
+constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
+constexpr double one = 1;
+constexpr double minus_one = -1;
+
+void require(int status) {
+  if (status != 0) throw std::runtime_error("a library call failed with status " + std::to_string(status));
+}
+
+/// The host's time inside the libraries, which no scheduler can shorten.
+double seconds_in_calls = 0;
+
+template <class Call>
+void timed(const Call& call) {
+  const auto start = std::chrono::steady_clock::now();
+  require(call());
+  seconds_in_calls += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Handles for one stream. With a workspace of its own, cuBLAS allocates nothing in a capture.
+struct libraries {
+  explicit libraries(cudaStream_t stream) {
+    constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
+    void* memory = nullptr;
+    plain_cuda::require(cudaMalloc(&memory, workspace_bytes));
+    require(cublasCreate(&blas));
+    require(cublasSetStream(blas, stream));
+    require(cublasSetWorkspace(blas, memory, workspace_bytes));
+    require(cusolverDnCreate(&solver));
+    require(cusolverDnSetStream(solver, stream));
+  }
+
+  cublasHandle_t blas = nullptr;
+  cusolverDnHandle_t solver = nullptr;
+};
+
+/// They last as long as the process, like Sluice's streams.
+const libraries& on(cudaStream_t stream) {
+  static std::map<cudaStream_t, libraries> by_stream;
+  return by_stream.try_emplace(stream, stream).first->second;
+}
+
+class matrix {
+ public:
+  matrix(const context& ctx, int edge) : ctx_(ctx), edge_(edge), tiles_(static_cast<std::size_t>(order / edge)) {
+    require(cusolverDnDpotrf_bufferSize(on(nullptr).solver, lower, edge, nullptr, edge, &work_size_));
+    work_ = ctx.logical_data(shape_of<slice<double>>(work_size_ + 1));
+    for (std::size_t i = 0; i < tiles_.size(); ++i) {
+      for (std::size_t j = 0; j <= i; ++j)
+        tiles_[i].push_back(ctx.logical_data(shape_of<slice<double, 2>>(edge, edge)));
+    }
+  }
+
+  /// Element (i, j) becomes decay^|i - j|.
+  void fill() const {
+    for (std::size_t i = 0; i < tiles_.size(); ++i) {
+      for (std::size_t j = 0; j <= i; ++j) {
+        const double offset = static_cast<double>(i - j) * edge_;
+        ctx_.parallel_for(tiles_[i][j].shape(), tiles_[i][j].write())
+                ->*[offset] __device__(size_t r, size_t c, auto t) {
+                      t(r, c) = pow(decay, fabs(offset + static_cast<double>(r) - static_cast<double>(c)));
+                    };
+      }
+    }
+  }
+
+  void factor() const {
+    const int n = edge_;
+    const auto& a = tiles_;
+    for (std::size_t k = 0; k < a.size(); ++k) {
+      ctx_.task(a[k][k].rw(), work_.write(), info_.write())->*[&](cudaStream_t s, auto kk, auto work, auto info) {
+        timed([&] {
+          return cusolverDnDpotrf(on(s).solver, lower, n, kk.data_handle(), n, work.data_handle(), work_size_,
+                                  info.addr);
+        });
+      };
+      for (std::size_t i = k + 1; i < a.size(); ++i) {
+        ctx_.task(a[k][k].read(), a[i][k].rw())->*[&](cudaStream_t s, auto kk, auto ik) {
+          timed([&] {
+            return cublasDtrsm(on(s).blas, CUBLAS_SIDE_RIGHT, lower, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT, n, n, &one,
+                               kk.data_handle(), n, ik.data_handle(), n);
+          });
+        };
+        for (std::size_t j = k + 1; j < i; ++j) {
+          ctx_.task(a[i][k].read(), a[j][k].read(), a[i][j].rw())->*[&](cudaStream_t s, auto ik, auto jk, auto ij) {
+            timed([&] {
+              return cublasDgemm(on(s).blas, CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &minus_one, ik.data_handle(), n,
+                                 jk.data_handle(), n, &one, ij.data_handle(), n);
+            });
+          };
+        }
+        ctx_.task(a[i][k].read(), a[i][i].rw())->*[&](cudaStream_t s, auto ik, auto ii) {
+          timed([&] {
+            return cublasDsyrk(on(s).blas, lower, CUBLAS_OP_N, n, n, &minus_one, ik.data_handle(), n, &one,
+                               ii.data_handle(), n);
+          });
+        };
+      }
+    }
+  }
+
+  void verify() const { check_near(ctx_.wait(tiles_.back().back()).back(), std::sqrt(1 - decay * decay), 1e-8); }
+
+ private:
+  context ctx_;
+  int edge_;
+  std::vector<std::vector<tile>> tiles_;
+  int work_size_ = 0;
+  logical_data<slice<double>> work_;
+  logical_data<scalar_view<int>> info_ = ctx_.logical_data(shape_of<scalar_view<int>>());
+};
+
+void run(State& state, int edge, bool is_recorded) {
+  const context ctx{options{.backend = backend::automatic}};
+  const matrix a(ctx, edge);
+  const graph recorded = is_recorded ? ctx.record([&] { a.factor(); }) : graph();
+  const auto factor = [&] {
+    is_recorded ? recorded.launch() : a.factor();
+    finish(ctx);
+  };
+  a.fill();
+  factor();
+  seconds_in_calls = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    state.PauseTiming();
+    a.fill();
+    finish(ctx);
+    state.ResumeTiming();
+    factor();
+  }
+  a.verify();
+  report_each(state, 1);
+  state.counters["seconds_in_calls"] = {seconds_in_calls, benchmark::Counter::kAvgIterations};
+  state.counters["flops"] = {total(state, order) * order * order / 3, benchmark::Counter::kIsRate};
+}
+
+[[maybe_unused]] const bool listed = [] {
+  add("cholesky/cuda_one_call", needs::gpu, [](State& state) { run(state, order, false); });
+  for (const int edge : {512, 1024}) {
+    const std::string name = "cholesky/tile" + std::to_string(edge) + "/sluice_auto";
+    add(name, needs::gpu, [edge](State& state) { run(state, edge, false); });
+    add(name + "/recorded", needs::gpu, [edge](State& state) { run(state, edge, true); });
+  }
+  return true;
+}();
+
+}  // namespace bench::cholesky

@@ -1,0 +1,88 @@
+// With nothing in flight, a brief CPU task can run at once. It ends before anything else starts, so it needs no edges.
+#include <utility>
+
+#include "cpu/split_loop.hpp"
+#include "execute/task_scope.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+namespace {
+
+constexpr decltype(datum::valid) only_on_host{1};
+constexpr std::size_t steps_fetched_ahead = 8;
+
+/// Takes a failure through the scheduler, which spreads it to what depends on the task.
+class rethrowing_work final : public host_work {
+ public:
+  explicit rethrowing_work(std::exception_ptr thrown) { thrown_ = std::move(thrown); }
+
+  void run(const view* /*views*/, std::size_t /*first*/, std::size_t /*last*/, std::byte* /*partial*/) override {
+    std::rethrow_exception(thrown_);
+  }
+
+ private:
+  std::exception_ptr thrown_;
+};
+
+/// Returns false if the datum must be moved first.
+bool add_view_in_place(const datum& data, view_list& views) {
+  if (data.valid != only_on_host) return false;
+  views.emplace_back(data.type, data.instances[0].storage->address, data.extents, data.instances[0].strides);
+  return true;
+}
+
+}  // namespace
+
+bool runtime::can_skip_planning(const host_work& work) {
+  return is_brief(work) && scheduler_.is_idle() && scheduler_.failures().is_clean();
+}
+
+std::exception_ptr runtime::run_at_once(host_work& work, const view_list& views, const char* name) {
+  try {
+    const task_scope scope(this, views);
+    const profiler_range named(name);
+    run_brief_body(work, views.data());
+    ++counted_.launches;
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+void runtime::plan_failure(task failed, std::exception_ptr thrown) {
+  failed.body = std::make_shared<rethrowing_work>(std::move(thrown));
+  planner_.plan(failed);
+}
+
+bool runtime::run_unplanned(const task_request& request, host_work& work) {
+  if (!may_run_unplanned_ || !open_.empty() || request.where.kind == place_kind::device ||
+      request.where.kind == place_kind::current_device || !can_skip_planning(work))
+    return false;
+  view_list views;
+  for (const access& each : request.accesses) {
+    if (!is_plainly_usable(each)) check_access(request, each, memory_id::host);
+    if (!add_view_in_place(*each.datum->data(), views)) return false;
+  }
+  ++counted_.tasks;
+  if (std::exception_ptr thrown = run_at_once(work, views, short_name(request))) {
+    task failed;
+    accept(request, false, failed);
+    plan_failure(std::move(failed), std::move(thrown));
+  }
+  return true;
+}
+
+bool runtime::run_unplanned(const recording& whole, std::size_t position) {
+  const std::span<const host_step> steps = whole.host_steps();
+  if (!may_run_unplanned_ || steps[position].work == nullptr || !can_skip_planning(*steps[position].work)) return false;
+  if (position + steps_fetched_ahead < steps.size()) __builtin_prefetch(steps[position + steps_fetched_ahead].work);
+  view_list views;
+  for (const datum* const data : steps[position].data) {
+    if (!add_view_in_place(*data, views)) return false;
+  }
+  if (std::exception_ptr thrown = run_at_once(*steps[position].work, views, steps[position].name))
+    plan_failure(std::get<task>(whole.items()[position]), std::move(thrown));
+  return true;
+}
+
+}  // namespace sluice::detail
