@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <random>
 #include <sluice/sluice.hpp>
 #include <string>
 #include <vector>
@@ -105,6 +106,34 @@ void many_tasks(State& state, const context& ctx, std::size_t tasks, std::size_t
   }
   check(ctx.wait(cells.back()), total(state, tasks / data));
   report_each(state, tasks);
+}
+
+/// Neither of these two gives `auto` the same launches twice, and it must be no slower than `stream` for that.
+void changing_arguments(State& state, const context& ctx) {
+  const cell x = zero_cell(ctx);
+  double step = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t task = 0; task < batch; ++task, ++step) {
+      ctx.parallel_for(box(1), x.rw())->*[step] __device__(size_t, auto x) { *x += *x == step ? 1 : 0; };
+    }
+    ctx.wait(x);
+  }
+  check(ctx.wait(x), total(state, batch));
+  report_each(state, batch);
+}
+
+void random_order(State& state, const context& ctx) {
+  std::vector<cell> cells(8);
+  for (cell& each : cells) each = zero_cell(ctx);
+  std::minstd_rand random;
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t task = 0; task < batch; ++task) increment_by_parallel_for(ctx, cells[random() % cells.size()]);
+    finish(ctx);
+  }
+  double sum = 0;
+  for (const cell& each : cells) sum += ctx.wait(each);
+  check(sum, total(state, batch));
+  report_each(state, batch);
 }
 
 void counted_loop(State& state, const context& ctx) {
@@ -273,6 +302,8 @@ void add_inspected(const std::string& name, const inspection_options& hooks, std
     add_for_each_backend("scaling/" + std::to_string(tasks) + "_tasks_" + std::to_string(data) + "_data", many_tasks,
                          tasks, data);
   }
+  add_for_each_backend("chain/changing_arguments", changing_arguments);
+  add_for_each_backend("chain/random_order", random_order);
   add_for_each_backend("loop/repeat_n", counted_loop);
   add_for_each_backend("loop/while_loop", tested_loop);
   add_for_each_backend("loop/if_else", branching_loop);

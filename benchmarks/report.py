@@ -43,14 +43,20 @@ def smallest_efficient_size(curve: Curve) -> str:
     return f"{small * (large / small) ** ((0.5 - low) / (high - low)):.2g}"
 
 
+def digits(time: float) -> str:
+    return f"{time:,.0f}" if time >= 100 else f"{time:.3g}"
+
+
 def table(header: list[str], rows: list[list[str]]) -> str:
     return "".join("| " + " | ".join(row) + " |\n" for row in [header, ["---"] * len(header), *rows])
 
 
 def baseline_of(name: str, times: Times) -> str | None:
     """The quickest case that is not Sluice's, on the same processor and with the longest part of the name in common."""
-    on_gpu = any(f"sluice_{backend}" in name for backend in ("auto", "graph", "stream")) and "cpu_task" not in name
-    parts = name.split("/")
+    on_gpu = any(f"sluice_{backend}" in name for backend in ("auto", "graph", "stream")) and "/cpu_task/" not in name
+    parts = ("chain/" + name if name.startswith("scaling/") else name).split("/")
+    if parts[0] == "sample":
+        on_gpu = False  # Their baseline is the serial back end.
     for length in range(len(parts) - 1, 0, -1):
         start = "/".join(parts[:length]) + "/"
         peers = [each for each in times if each.startswith(start) and "sluice" not in each and ("/cuda" in each) == on_gpu]
@@ -62,9 +68,11 @@ def baseline_of(name: str, times: Times) -> str | None:
 def tables(times: Times, curves: Curves, threads: int) -> str:
     rows = []
     for name, time in times.items():
-        if "sluice" in name and not name.startswith("task_bench/"):
+        if name.startswith(("floor/", "brief_tasks/")):
+            rows.append([name, digits(time), "", ""])
+        elif "sluice" in name and not name.startswith("task_bench/"):
             peer = baseline_of(name, times)
-            rows.append([name, f"{time:.3g}", peer.rpartition("/")[2] if peer else "", f"{times[peer]:.3g}" if peer else ""])
+            rows.append([name, digits(time), peer.rpartition("/")[2] if peer else "", digits(times[peer]) if peer else ""])
     text = table(["Case", "µs each", "Baseline", "µs each"], rows)
     systems = sorted({system for by_system in curves.values() for system in by_system})
     for title, figure in (

@@ -21,7 +21,7 @@ constexpr std::string_view format_name = "sluice-dump";
 constexpr std::array<std::string_view, 4> coverage_names{"hashed", "exempt", "unknown_type", "failed"};
 
 // Names and paths need not be UTF-8, but JSON must.
-std::string text_of(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
+std::string json_text(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
 
 json line_of(const task_info& task) {
   return {{"type", "task"},    {"id", task.key},         {"kind", task.kind},
@@ -73,7 +73,7 @@ void append_record(std::string& text, const record& written) {
   add_list("reads", written.reads, add_numbers);
   add_list("loops", written.loops, add_numbers);
   add_list("marks", written.marks, [&](const mark_count& mark) {
-    text.append("[").append(text_of(mark.name));
+    text.append("[").append(json_text(mark.name));
     add_number(",", mark.count);
   });
   if (written.covered == coverage::hashed) {
@@ -214,7 +214,7 @@ std::uint64_t folded(std::uint64_t checksum, Number number) {
 // The text as a reader will find it, which is mended if it was not UTF-8.
 std::uint64_t folded(std::uint64_t checksum, std::string text) {
   if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
-    text = string_in(json::parse(text_of(text)));
+    text = string_in(json::parse(json_text(text)));
   }
   for (const char byte : text) checksum = chained(checksum, static_cast<unsigned char>(byte));
   return chained(checksum, text.size());
@@ -223,28 +223,28 @@ std::uint64_t folded(std::uint64_t checksum, std::string text) {
 }  // namespace
 
 void append_line(std::string& text, const header_line& line) {
-  text += text_of({{"type", format_name},
-                   {"version", line.version},
-                   {"program", line.header.program},
-                   {"filter", line.header.filter},
-                   {"only_hash", line.header.only_hash}}) +
+  text += json_text({{"type", format_name},
+                     {"version", line.version},
+                     {"program", line.header.program},
+                     {"filter", line.header.filter},
+                     {"only_hash", line.header.only_hash}}) +
           '\n';
 }
 
 void append_line(std::string& text, const event& line) {
   std::visit(overloaded{[&](const record& written) { append_record(text, written); },
-                        [&](const auto& other) { text += text_of(line_of(other)) + '\n'; }},
+                        [&](const auto& other) { text += json_text(line_of(other)) + '\n'; }},
              line);
 }
 
 void append_line(std::string& text, const values_stopped_line& line) {
-  text += text_of({{"type", "values_stopped"}, {"reason", line.reason}}) + '\n';
+  text += json_text({{"type", "values_stopped"}, {"reason", line.reason}}) + '\n';
 }
 
 void append_line(std::string& text, const end_line& line) {
   json end{{"type", "end"}, {"complete", line.problem.empty()}, {"checksum", hexadecimal(line.checksum)}};
   if (!line.problem.empty()) end["reason"] = line.problem;
-  text += text_of(end) + '\n';
+  text += json_text(end) + '\n';
 }
 
 index_line parse_line(std::string_view text) {

@@ -32,7 +32,7 @@ inspector::inspector(const inspection_settings& chosen, planner& plans, schedule
   });
 }
 
-inspector::~inspector() {
+void inspector::finish() {
   std::map<std::uint64_t, const datum*> in_order;
   for (const auto& [data, entry] : data_) in_order.emplace(entry.serial, data);
   for (const auto& [serial, data] : in_order) forget(*data);

@@ -20,7 +20,9 @@ class inspector : immovable {
  public:
   inspector(const inspection_settings& chosen, planner& plans, scheduler& runs, accelerator* gpu);
   /// All work must have finished.
-  ~inspector();
+
+  /// The context has ended, and all its work.
+  void finish();
 
   /// These two take the place of the planner's.
   void plan(const task& next);

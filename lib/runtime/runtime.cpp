@@ -162,6 +162,7 @@ void runtime::shut_down() {
   for (datum* const data : data_) log_errors([&] { detach(*data, false); });
   scheduler_.finish_host_work(op_id::none);
   if (gpu_) log_errors([this] { gpu_->queue().finish(); });
+  if (inspector_) log_errors([this] { inspector_->finish(); });
   inspector_.reset();
   for (datum* const data : data_) planner_.recycle(*data);
   data_.clear();
