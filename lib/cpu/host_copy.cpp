@@ -1,11 +1,10 @@
 #include "cpu/host_copy.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <algorithm>
 #include <cstring>
 #include <sluice/detail/extent.hpp>
+
+#include "cpu/worker_pool.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -61,10 +60,12 @@ void copy_bytes(byte_position to, byte_position from, std::size_t size) {
 
 void for_each_chunk(std::size_t size, std::size_t chunk_size, function_ref<void(std::size_t, std::size_t)> visit) {
   if (size <= chunk_size) return visit(0, size);
-  // Isolated, so that a caller who holds a lock cannot be handed an unrelated task while it waits.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(std::size_t{0}, size, chunk_size,
-                      [&](std::size_t start) { visit(start, std::min(chunk_size, size - start)); });
+  // Not tbb::parallel_for, which does nothing if the caller is in a task group that has been cancelled.
+  struct copiers {
+    std::shared_ptr<worker_pool> pool = std::make_shared<worker_pool>(0);
+  };
+  immortal<copiers>().pool->share(nullptr, divide_up(size, chunk_size), [&](std::size_t chunk) {
+    visit(chunk * chunk_size, std::min(chunk_size, size - chunk * chunk_size));
   });
 }
 

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cmath>
 #include <ctime>
-#include <exception>
 #include <utility>
 
 #include "support/small_vector.hpp"
@@ -17,6 +16,8 @@ using clock = std::chrono::steady_clock;
 constexpr float brief_nanoseconds = 1'500;
 constexpr float nanoseconds_worth_sharing = 10'000;
 constexpr float assumed_task_nanoseconds = 1e6;
+/// Left out of a loop's cost, or a few elements would make it look heavy.
+constexpr float nanoseconds_of_a_call = 100;
 constexpr float trust_per_run = 0.8F;
 constexpr std::uint32_t brief_runs_per_sample = 32;
 constexpr std::size_t fewest_pieces = 16;
@@ -31,12 +32,13 @@ bool takes_less_than(const host_work& work, std::size_t elements, float nanoseco
   return cost > 0 && cost * static_cast<float>(elements) < nanoseconds;
 }
 
-// A plain body's cost depends on its data in unknown ways, so it takes some 30 brief runs to be trusted.
+// A body's cost may depend on its captures and data, so a slow run is forgotten only gradually. A plain body takes some
+// 30 brief runs to be trusted at all.
 void note_cost(const host_work& work, float nanoseconds, std::size_t elements) {
   if (elements == 0) return;
-  float cost = (nanoseconds + 1) / static_cast<float>(elements);
+  float cost = (std::max(nanoseconds - nanoseconds_of_a_call, nanoseconds / 16) + 1) / static_cast<float>(elements);
   const float known = work.nanoseconds_per_element->load(std::memory_order_relaxed);
-  if (!work.is_loop) cost = std::max(cost, known == 0 ? assumed_task_nanoseconds : known * trust_per_run);
+  cost = std::max(cost, known == 0 && !work.is_loop ? assumed_task_nanoseconds : known * trust_per_run);
   // All threads that run this body share the figure; rare stores keep it in their caches.
   if (cost > 1.2F * known || known > 1.2F * cost) work.nanoseconds_per_element->store(cost, std::memory_order_relaxed);
 }
@@ -52,21 +54,22 @@ long coarse_time() {
   return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
-// The precise clock costs as much as a brief body. So such a body gets it only now and then, and after a tick of the
-// coarse one, which catches a body that has become slow at its second run.
+// The precise clock costs as much as a brief body. So such a body gets it only now and then, and for some runs after a
+// tick of the coarse one, which catches a body that has become slow, or is slow now and then.
 template <class Run>
 void run_timed(const host_work& work, std::size_t elements, const Run& run) {
   struct sampler {
     std::uint32_t dice = 1;
     long last_tick = 0;
     const void* suspect = nullptr;
+    std::uint32_t runs_watched = 0;
   };
   thread_local sampler mine;
   mine.dice = mine.dice * 1'664'525 + 1'013'904'223;
-  const bool is_sample =
-      mine.dice < ~std::uint32_t{0} / brief_runs_per_sample || mine.suspect == work.nanoseconds_per_element;
+  const bool is_suspect = mine.suspect == work.nanoseconds_per_element;
+  const bool is_sample = mine.dice < ~std::uint32_t{0} / brief_runs_per_sample || is_suspect;
   if (is_sample || !takes_less_than(work, elements, brief_nanoseconds)) {
-    if (mine.suspect == work.nanoseconds_per_element) mine.suspect = nullptr;
+    if (is_suspect && ++mine.runs_watched % brief_runs_per_sample == 0) mine.suspect = nullptr;
     const clock::time_point start = clock::now();
     run();
     return note_cost(work, nanoseconds_since(start), elements);
@@ -140,20 +143,12 @@ void run_body(host_work& work, const view* views, worker_pool* pool, const job* 
   split_loop loop(work, views, elements, pieces);
 
   if (shares) {
-    std::atomic<bool> failed{false};
-    std::exception_ptr first_failure;
     pool->share(owner, pieces, [&](std::size_t piece) {
-      if (failed.load(std::memory_order_relaxed)) return;
       const bool is_sample = piece == pieces / 2;
       const clock::time_point start = is_sample ? clock::now() : clock::time_point{};
-      try {
-        around([&] { loop.run_piece(piece); });
-      } catch (...) {
-        if (!failed.exchange(true)) first_failure = std::current_exception();
-      }
+      around([&] { loop.run_piece(piece); });
       if (is_sample) note_cost(work, nanoseconds_since(start), loop.start_of(piece + 1) - loop.start_of(piece));
     });
-    if (first_failure) std::rethrow_exception(first_failure);
   } else {
     run_timed(work, elements, [&] {
       around([&] {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 #include <map>
 #include <optional>
 
@@ -26,6 +27,8 @@ struct worker_pool::shared_loop {
   function_ref<void(std::size_t)> run_piece;
   std::atomic<bool> has_pieces{true};
   std::atomic<int> helpers{0};
+  std::atomic<bool> has_failed{false};
+  std::exception_ptr first_failure{};
   std::array<part, most_parts> parts{};
 
   void run() {
@@ -40,8 +43,12 @@ struct worker_pool::shared_loop {
     const std::size_t first = index * pieces / part_count;
     const std::size_t size = (index + 1) * pieces / part_count - first;
     std::atomic<std::size_t>& taken = parts[index].taken;
-    while (taken.load(std::memory_order_relaxed) < size) {
-      if (const std::size_t next = taken++; next < size) run_piece(first + next);
+    try {
+      while (taken.load(std::memory_order_relaxed) < size && !has_failed.load(std::memory_order_relaxed)) {
+        if (const std::size_t next = taken++; next < size) run_piece(first + next);
+      }
+    } catch (...) {
+      if (!has_failed.exchange(true)) first_failure = std::current_exception();
     }
   }
 };
@@ -129,6 +136,7 @@ void worker_pool::share(const job* owner, std::size_t pieces, function_ref<void(
   std::erase(loops_, &loop);
   lock.unlock();
   for (backoff wait; loop.helpers.load(std::memory_order_acquire) > 0;) wait.pause();
+  if (loop.first_failure) std::rethrow_exception(loop.first_failure);
 }
 
 // Unlocks, and starts workers until `takers` are free. enqueue() is the one call that starts work even on one core.

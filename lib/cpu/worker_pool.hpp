@@ -43,7 +43,8 @@ class worker_pool : public std::enable_shared_from_this<worker_pool>, immovable 
   [[nodiscard]] std::size_t workers() const { return workers_; }
 
   void push(job& ready);
-  /// Calls `run_piece`, which must not throw, for each of `[0, pieces)`, on this thread and on idle ones.
+  /// Calls `run_piece` for each of `[0, pieces)`, on this thread and on idle ones. Stops at the first exception, and
+  /// throws it.
   void share(const job* owner, std::size_t pieces, function_ref<void(std::size_t)> run_piece);
   /// One thread at a time may wait.
   void help_until(wait_id wait, function_ref<bool()> done);

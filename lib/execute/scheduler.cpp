@@ -12,8 +12,9 @@ namespace {
 constexpr std::size_t entries_kept = 4096;
 constexpr std::size_t entries_retired_at_once = 1024;
 constexpr std::size_t usual_backlog_limit = 4096;
-/// Stalled work may be waiting for the submitting thread, so that thread is never held up for longer than this.
-constexpr std::chrono::milliseconds longest_throttle{20};
+/// A finished operation behind an unfinished one keeps only its entry.
+constexpr std::size_t entries_as_large_as_a_node = 64;
+constexpr std::chrono::milliseconds first_patience{20};
 
 }  // namespace
 
@@ -54,7 +55,8 @@ scheduler::scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<wor
       pool_(std::move(pool)),
       runner_(owner, gpu, pool_.get()),
       runs_inline_(enabled.has(optimization::inline_tasks)),
-      backlog_limit_(usual_backlog_limit) {
+      backlog_limit_(usual_backlog_limit),
+      patience_(first_patience) {
   if (queue_ != nullptr) {
     device_thread_.emplace(*queue_,
                            [this](job& waiting) { return advance_on_device_thread(static_cast<node&>(waiting)); });
@@ -155,7 +157,6 @@ void scheduler::defer(operation& next, const node_list& unfinished, const ticket
   }
   if (added.blockers.fetch_sub(not_blocking, std::memory_order_acq_rel) == not_blocking) make_ready(added);
   append({&added, {}});
-  if (nodes_.size() - free_nodes_.size() > backlog_limit_) limit_backlog();
 }
 
 void scheduler::wait_for(const node_list& roots) {
@@ -228,6 +229,7 @@ void scheduler::append(entry added) {
     settled_ = entries_.size();
   } else {
     reclaim_nodes();
+    if (backlog() > backlog_limit_) limit_backlog();
   }
   if (settled_ >= entries_kept + entries_retired_at_once) advance_horizon();
 }
@@ -242,13 +244,40 @@ void scheduler::reclaim_nodes() {
   }
 }
 
-// Keeps memory bounded when a program submits faster than its tasks run.
+// Those behind an unfinished one too.
+void scheduler::reclaim_all_nodes() {
+  for (const std::unique_ptr<node>& each : nodes_) {
+    if (!each->finished.load(std::memory_order_acquire) || each->op.id < horizon_) continue;
+    entry& own = entries_[index_of_id(each->op.id) - index_of_id(horizon_)];
+    if (own.pending != each.get()) continue;
+    own.issued = each->issued;
+    free_nodes_.push_back(std::exchange(own.pending, nullptr));
+  }
+  reclaim_nodes();
+}
+
+std::size_t scheduler::backlog() const {
+  return nodes_.size() - free_nodes_.size() + (entries_.size() - settled_) / entries_as_large_as_a_node;
+}
+
+// Keeps memory bounded when a program submits faster than its tasks run. Work that makes no progress may be waiting
+// for the submitting thread, which is therefore let through, but each time after a longer pause.
 void scheduler::limit_backlog() {
-  const auto deadline = std::chrono::steady_clock::now() + longest_throttle;
-  const auto backlog = [this] { return nodes_.size() - free_nodes_.size(); };
-  const std::size_t target = backlog() - usual_backlog_limit / 2;
-  for (backoff wait; backlog() > target && std::chrono::steady_clock::now() < deadline; wait.pause()) reclaim_nodes();
-  backlog_limit_ = backlog() + usual_backlog_limit / 2;
+  using clock = std::chrono::steady_clock;
+  const std::size_t target = backlog_limit_ - usual_backlog_limit / 2;
+  std::size_t least = backlog();
+  clock::time_point deadline = clock::now() + patience_;
+  for (backoff wait; least > target && clock::now() < deadline; wait.pause()) {
+    wait.is_long() ? reclaim_all_nodes() : reclaim_nodes();
+    if (std::exchange(least, backlog()) > backlog()) deadline = clock::now() + patience_;
+  }
+  if (least > target) {
+    backlog_limit_ *= 2;
+    patience_ *= 4;
+  } else if (least < usual_backlog_limit) {
+    backlog_limit_ = usual_backlog_limit;
+    patience_ = first_patience;
+  }
 }
 
 void scheduler::advance_horizon() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <deque>
 #include <memory>
@@ -58,6 +59,8 @@ class scheduler final : public plan_sink {
   node* finish(node& done, std::optional<wait_id> continues_for);
   void append(entry added);
   void reclaim_nodes();
+  void reclaim_all_nodes();
+  [[nodiscard]] std::size_t backlog() const;
   void limit_backlog();
   void advance_horizon();
 
@@ -73,6 +76,7 @@ class scheduler final : public plan_sink {
   std::vector<std::unique_ptr<node>> nodes_;
   std::vector<node*> free_nodes_;
   std::size_t backlog_limit_;
+  std::chrono::milliseconds patience_;
   wait_id last_wait_ = wait_id::none;
   std::uint64_t cpu_tasks_ = 0;
   std::optional<device_thread> device_thread_;

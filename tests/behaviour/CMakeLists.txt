@@ -14,9 +14,9 @@ sluice_add_tests(behaviour
   tasks.cu
   CPU settings.cpp
   GPU cuda_data.cu cuda_failures.cu cuda_graph_cache.cu cuda_interop.cu cuda_tasks.cu)
-target_link_libraries(behaviour_cpu PRIVATE test_steps_cpu)
+target_link_libraries(behaviour_cpu PRIVATE test_steps_cpu TBB::tbb)
 if(SLUICE_CUDA)
-  target_link_libraries(behaviour_gpu PRIVATE test_steps_gpu)
+  target_link_libraries(behaviour_gpu PRIVATE test_steps_gpu TBB::tbb)
 endif()
 
 sluice_add_tests(large large_data.cu PROPERTIES RESOURCE_LOCK memory)

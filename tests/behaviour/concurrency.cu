@@ -1,5 +1,9 @@
 // What runs at the same time. Latches decide every test, so that a busy machine cannot fail one.
+#include <oneapi/tbb/task_group.h>
+
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <thread>
 #include <vector>
 
@@ -112,6 +116,33 @@ SLUICE_TEST(concurrency, submission_goes_on_behind_a_blocked_task) {
   for (int i = 0; i < 10'000; ++i) increment(ctx, x);
   gate.count_down();
   EXPECT_EQ(ctx.wait(x), 10'001);
+}
+
+SLUICE_TEST(concurrency, a_program_is_held_back_while_its_tasks_make_slow_progress) {
+  std::atomic<int> done{0};
+  int most_ahead = 0;
+  const context ctx = with_workers(chosen, 2);
+  const token chain = ctx.token();
+  for (int submitted = 0; submitted < 20'000; ++submitted) {
+    ctx.task(chain.rw())->*[&done] {
+      if (++done % 20 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    };
+    most_ahead = std::max(most_ahead, submitted - done);
+  }
+  ctx.finalize();
+  EXPECT_LT(most_ahead, 17'000);  // A quiet machine stays near 4096; each stall of a busy one doubles that.
+}
+
+SLUICE_TEST(concurrency, large_copies_are_made_inside_a_cancelled_tbb_group) {
+  std::vector<int> seen;
+  tbb::task_group cancelled;
+  cancelled.run_and_wait([&] {
+    const context ctx(chosen);
+    const numbers x = make_numbers(ctx, 1 << 20, 7);
+    cancelled.cancel();
+    seen = ctx.wait(x);
+  });
+  EXPECT_EQ(std::ranges::count(seen, 7), 1 << 20);
 }
 
 SLUICE_TEST(concurrency, captures_outlive_the_scope_that_submitted_them) {

@@ -365,16 +365,16 @@ SLUICE_TEST(cuda_tasks, those_that_many_others_read_get_priority_and_keep_their_
 // From some size on, a kernel that assumes that nothing it reads is written takes over.
 SLUICE_TEST(cuda_tasks, a_large_loop_sees_its_own_writes_through_a_second_view) {
   const context ctx(chosen);
-  const numbers x = make_numbers(ctx, 5'000'003, 7);
+  const numbers x = make_numbers(ctx, 9'000'003, 7);
   ctx.parallel_for(x.shape(), x.read(), x.rw())->*[] __device__(size_t i, auto seen, auto changed) {
     changed(i) = seen(i) - 6;
     changed(i) += seen(i);
   };
-  EXPECT_EQ(sum_of(ctx, x), 2 * 5'000'003);
+  EXPECT_EQ(sum_of(ctx, x), 2 * 9'000'003);
 }
 
 SLUICE_TEST(cuda_tasks, large_loops_see_what_small_ones_have_just_written_and_stop_with_them) {
-  constexpr int size = 1 << 21;
+  constexpr int size = 1 << 23;
   const context ctx(chosen);
   const numbers x = make_numbers(ctx, size, 0);
   const number step = make_number(ctx, 0);
@@ -383,6 +383,6 @@ SLUICE_TEST(cuda_tasks, large_loops_see_what_small_ones_have_just_written_and_st
     ctx.parallel_for(x.shape(), step.read(), x.rw())->*[] __device__(size_t i, auto step, auto x) { x(i) += *step; };
   };
   for (int eager = 0; eager < 10; ++eager) pass();
-  ctx.while_loop(is_below(ctx, step, 29), pass);
-  EXPECT_EQ(sum_of(ctx, x), size * (29 * 30 / 2));
+  ctx.while_loop(is_below(ctx, step, 21), pass);
+  EXPECT_EQ(sum_of(ctx, x), size * (21 * 22 / 2));
 }
