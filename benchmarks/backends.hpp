@@ -27,15 +27,24 @@ inline void finish(const sluice::context& ctx) { ctx.fence(); }
 #endif
 
 template <class... Arguments>
+void add_with_options(const std::string& name, const sluice::options& chosen,
+                      void (*run)(benchmark::State&, const sluice::context&, Arguments...), Arguments... arguments) {
+  add(name, processor, [=](benchmark::State& state) {
+    const sluice::context ctx{chosen};
+    run(state, ctx, arguments...);
+    ctx.finalize();
+  });
+}
+
+inline std::string name_on(sluice::backend chosen, const std::string& name) {
+  return name + "/sluice_" + std::string(to_string(chosen));
+}
+
+template <class... Arguments>
 void add_for_each_backend(const std::string& name, void (*run)(benchmark::State&, const sluice::context&, Arguments...),
                           Arguments... arguments) {
-  for (const sluice::backend chosen : backends) {
-    add(name + "/sluice_" + std::string(to_string(chosen)), processor, [=](benchmark::State& state) {
-      const sluice::context ctx{sluice::options{.backend = chosen}};
-      run(state, ctx, arguments...);
-      ctx.finalize();
-    });
-  }
+  for (const sluice::backend chosen : backends)
+    add_with_options(name_on(chosen, name), {.backend = chosen}, run, arguments...);
 }
 
 }  // namespace SLUICE_COMPILER

@@ -287,6 +287,19 @@ void add_inspected(const std::string& name, const inspection_options& hooks, std
       [=](State& state) { inspected(state, chosen, hooks, n); });
 }
 
+void add_scaling(std::size_t tasks, std::size_t data) {
+  constexpr std::size_t most_on_stream = 1'000'000;  // Ten million launches take half a minute.
+  const std::string name = "scaling/" + std::to_string(tasks) + "_tasks_" + std::to_string(data) + "_data";
+  for (const backend chosen : backends) {
+    if (chosen == backend::stream && tasks > most_on_stream) continue;
+    add_with_options(name_on(chosen, name), {.backend = chosen}, many_tasks, tasks, data);
+    if (chosen != backend::cpu) continue;
+    // Tasks this brief otherwise run unplanned, and never reach the dependency tracker.
+    add_with_options(name_on(chosen, name) + "/planned", {.backend = chosen, .disabled = optimization::inline_tasks},
+                     many_tasks, tasks, data);
+  }
+}
+
 [[maybe_unused]] const bool listed = [] {
   add_for_each_backend("chain/cpu_task", chain, increment_by_cpu_task, batch);
   add_for_each_backend("chain/host_launch", chain, increment_by_host_launch, batch);
@@ -299,8 +312,7 @@ void add_inspected(const std::string& name, const inspection_options& hooks, std
   add_for_each_backend("stencil/parallel_for", stencil, update_by_parallel_for);
   for (const auto& [tasks, data] :
        {std::pair<size_t, size_t>{1000, 10}, {100'000, 10}, {100'000, 100'000}, {10'000'000, 10}}) {
-    add_for_each_backend("scaling/" + std::to_string(tasks) + "_tasks_" + std::to_string(data) + "_data", many_tasks,
-                         tasks, data);
+    add_scaling(tasks, data);
   }
   add_for_each_backend("chain/changing_arguments", changing_arguments);
   add_for_each_backend("chain/random_order", random_order);

@@ -118,7 +118,23 @@ class matrix {
     }
   }
 
-  void verify() const { check_near(ctx_.wait(tiles_.back().back()).back(), std::sqrt(1 - decay * decay), 1e-8); }
+  /// L(i, j) is decay^(i - j), times sqrt(1 - decay^2) beyond the first column. It vanishes away from the diagonal,
+  /// so the tolerance is absolute.
+  void verify() const {
+    std::vector<double> powers(order);
+    for (std::size_t k = 0; k < powers.size(); ++k) powers[k] = std::pow(decay, k);
+    const auto n = static_cast<std::size_t>(edge_);
+    for (std::size_t i = 0; i < tiles_.size(); ++i) {
+      for (std::size_t j = 0; j <= i; ++j) {
+        const std::vector<double> values = ctx_.wait(tiles_[i][j]);
+        for (std::size_t c = 0; c < n; ++c) {
+          const double scale = j == 0 && c == 0 ? 1 : std::sqrt(1 - decay * decay);
+          for (std::size_t r = i == j ? c : 0; r < n; ++r)
+            check_within(values[r + n * c], scale * powers[(i - j) * n + r - c], 1e-10);
+        }
+      }
+    }
+  }
 
  private:
   context ctx_;

@@ -65,6 +65,27 @@ void chain(State& state, std::size_t length) {
   report_each(state, length);
 }
 
+void captured_chain(State& state) {
+  const device_array x(1);
+
+  require(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed));
+  for (std::size_t task = 0; task < batch; ++task) increment<<<1, 1, 0, cudaStreamPerThread>>>(x.data());
+  cudaGraph_t graph = nullptr;
+  require(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  const owned<cudaGraph_t, cudaGraphDestroy> graph_owner(graph);
+  cudaGraphExec_t executable = nullptr;
+  require(cudaGraphInstantiate(&executable, graph));
+  const owned<cudaGraphExec_t, cudaGraphExecDestroy> owner(executable);
+
+  double result = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    require(cudaGraphLaunch(executable, cudaStreamPerThread));
+    x.download({&result, 1});
+  }
+  check(result, total(state, batch));
+  report_each(state, batch);
+}
+
 void host_function_chain(State& state) {
   double x = 0;
   for ([[maybe_unused]] auto iteration : state) {
@@ -166,6 +187,7 @@ void array_round_trip(State& state, std::size_t n) {
 
 [[maybe_unused]] const bool listed = [] {
   add("chain/cuda_launch", needs::gpu, [](State& state) { chain(state, batch); });
+  add("chain/cuda_graph", needs::gpu, captured_chain);
   add("chain/cuda_host_function", needs::gpu, host_function_chain);
   add("stencil/cuda_launch", needs::gpu, stencil);
   add("loop/cuda_while_node", needs::gpu, while_node);

@@ -35,7 +35,11 @@ void check(std::span<const double> results, double expected) {
 void check(double result, double expected) { check_near(result, expected, 0); }
 
 void check_near(double result, double expected, double relative) {
-  if (std::abs(result - expected) <= relative * std::abs(expected)) return;
+  check_within(result, expected, relative * std::abs(expected));
+}
+
+void check_within(double result, double expected, double absolute) {
+  if (std::abs(result - expected) <= absolute) return;
   throw std::runtime_error("a result is " + std::to_string(result) + " instead of " + std::to_string(expected));
 }
 

@@ -31,6 +31,7 @@ void check(std::span<const double> results, double expected);
 void check(double result, double expected);
 
 void check_near(double result, double expected, double relative);
+void check_within(double result, double expected, double absolute);
 
 /// How often something has been done that each iteration does `count` times.
 double total(const benchmark::State& state, std::size_t count);

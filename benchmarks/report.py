@@ -60,6 +60,8 @@ def baseline_of(name: str, times: Times) -> str | None:
     for length in range(len(parts) - 1, 0, -1):
         start = "/".join(parts[:length]) + "/"
         peers = [each for each in times if each.startswith(start) and "sluice" not in each and ("/cuda" in each) == on_gpu]
+        if "/replay_of_1024/" not in name:
+            peers = [each for each in peers if each != "chain/cuda_graph"]  # Its capture is outside the timing.
         if peers:
             return min(peers, key=times.__getitem__)
     return None
@@ -88,7 +90,7 @@ def chart(curves: Curves) -> str:
     systems = sorted({system for by_system in curves.values() for system in by_system})
     colours = dict(zip(systems, COLOURS))
     parts = ['<rect width="100%" height="100%" fill="white"/><text x="20" y="24">Efficiency by task size:</text>']
-    parts += [f'<text x="{200 + 130 * i}" y="24" fill="{colours[each]}">{escape(each)}</text>' for i, each in enumerate(systems)]
+    parts += [f'<text x="{180 + 120 * i}" y="24" fill="{colours[each]}">{escape(each)}</text>' for i, each in enumerate(systems)]
     for i, (pattern, by_system) in enumerate(curves.items()):
         left, bottom = 60 + 310 * (i % 3), 240 + 240 * (i // 3)
 
@@ -103,7 +105,7 @@ def chart(curves: Curves) -> str:
         for system, curve in by_system.items():
             points = " ".join("%.1f,%.1f" % point(*each) for each in curve)
             parts.append(f'<polyline points="{points}" fill="none" stroke="{colours[system]}" stroke-width="2"/>')
-    size = 'width="960" height="520" font-family="sans-serif" font-size="13"'
+    size = f'width="960" height="{40 + 240 * math.ceil(len(curves) / 3)}" font-family="sans-serif" font-size="13"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n' + "\n".join(parts) + "\n</svg>\n"
 
 

@@ -1,6 +1,7 @@
 // Whole programs of three shapes, as plain host loops. `Context` is sluice::context, or by_hand for the baseline.
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -106,7 +107,7 @@ void run_multigrid(State& state, const Context& ctx, size_t side) {
   problem.verify();
 }
 
-/// The pull on body `i` of all bodies, whose coordinates are the columns of `at`.
+/// The pull on body `i` of all bodies, whose coordinates are the first three columns of `at`.
 template <class Positions>
 SLUICE_HOST_DEVICE cuda::std::array<double, 3> pull_on(size_t i, const Positions& at) {
   cuda::std::array<double, 3> sum{};
@@ -125,13 +126,15 @@ constexpr double dt = 1e-5;
 template <class Context>
 void run_n_body(State& state, const Context& ctx, size_t n) {
   constexpr size_t steps = 2;
-  std::vector<double> start(3 * n), still(3 * n), none(3 * n);
-  for (size_t i = 0; i < start.size(); ++i) start[i] = std::sin(static_cast<double>(i * i));
-  const auto at = ctx.logical_data(make_slice(start.data(), n, 3));
+  // The fourth coordinate is time, in steps. It shows a drift that is lost or repeated.
+  std::vector<double> start(4 * n), still(3 * n), none(3 * n);
+  for (size_t i = 0; i < 3 * n; ++i) start[i] = std::sin(static_cast<double>(i * i));
+  const auto at = ctx.logical_data(make_slice(start.data(), n, 4));
   const auto speed = ctx.logical_data(make_slice(still.data(), n, 3));
   const auto pull = ctx.logical_data(make_slice(none.data(), n, 3));
   const auto drift = [] __device__(size_t i, auto at, auto speed, auto pull) {
     for (size_t d = 0; d < 3; ++d) at(i, d) += dt * (speed(i, d) += dt * pull(i, d));
+    at(i, 3) += 1;
   };
   const auto attract = [] __device__(size_t i, auto at, auto pull) {
     const auto sum = pull_on(i, at);
@@ -145,6 +148,7 @@ void run_n_body(State& state, const Context& ctx, size_t n) {
     finish(ctx);
   });
   const std::vector<double> last = ctx.wait(at);
+  check(std::span(last).last(n), total(state, steps) + steps);
   check_near(ctx.wait(pull).back(), pull_on(n - 1, make_slice(last.data(), n, 3))[2], 1e-9);
 }
 
@@ -171,6 +175,7 @@ struct triangle {
 };
 
 /// Forward substitution: a long chain of one small kernel, each time over another range.
+/// A run scales the right side by one more than the last solution, so `x` counts the runs and keeps any run's error.
 template <class Context>
 void run_triangular_solve(State& state, const Context& ctx, size_t depth) {
   triangle matrix(depth);
@@ -181,7 +186,7 @@ void run_triangular_solve(State& state, const Context& ctx, size_t depth) {
   const auto offsets = wrap(matrix.offsets), columns = wrap(matrix.columns), values = wrap(matrix.values);
   const auto right = wrap(matrix.right), x = wrap(zeros);
   const auto substitute = [] __device__(size_t i, auto offsets, auto columns, auto values, auto right, auto x) {
-    double sum = right(i);
+    double sum = right(i) * (x(i) + 1);
     for (auto k = static_cast<size_t>(offsets(i)); k < static_cast<size_t>(offsets(i + 1)); ++k)
       sum -= values(k) * x(static_cast<size_t>(columns(k)));
     x(i) = sum;
@@ -193,7 +198,7 @@ void run_triangular_solve(State& state, const Context& ctx, size_t depth) {
     }
     finish(ctx);
   });
-  check(ctx.wait(x), 1);
+  check(ctx.wait(x), total(state, 1) + 1);
 }
 
 namespace {

@@ -4,7 +4,7 @@ namespace bench::task_bench {
 namespace {
 
 void run_with_openmp(benchmark::State& state, const workload& work) {
-  std::array<row, 2> rows{};
+  std::array<row, 2> rows = work.rows_of_zeros();
   const unsigned rounds = work.rounds;
   for ([[maybe_unused]] auto iteration : state) {
 #pragma omp parallel
@@ -14,7 +14,7 @@ void run_with_openmp(benchmark::State& state, const workload& work) {
       const std::uint64_t* const a = &before[work.reads[task][0]].value;
       const std::uint64_t* const b = &before[work.reads[task][1]].value;
       const std::uint64_t* const c = &before[work.reads[task][2]].value;
-      std::uint64_t* const out = &rows[1 - work.step_of(task) % 2][work.column_of(task)].value;
+      std::uint64_t* const out = &rows[work.row_written_by(task)][work.column_of(task)].value;
 #pragma omp task depend(in : a[0], b[0], c[0]) depend(out : out[0]) firstprivate(a, b, c, out, task)
       *out = compute(rounds, *a, *b, *c + work.column_of(task));
     }

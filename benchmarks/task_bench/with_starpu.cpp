@@ -25,13 +25,14 @@ void starpu_body(void** buffers, void* arguments) {
 // Its workers spin, so they live only as long as one case.
 void run_with_starpu(benchmark::State& state, const workload& work) {
   if (starpu_init(nullptr) != 0) throw std::runtime_error("StarPU does not start");
-  std::array<row, 2> rows{};
-  std::array<std::array<starpu_data_handle_t, widest>, 2> cells{};
-  std::array<starpu_arguments, widest> arguments{};
-  for (std::size_t i = 0; i < 2 * widest; ++i) {
-    const auto address = reinterpret_cast<std::uintptr_t>(&rows[i / widest][i % widest].value);
-    starpu_variable_data_register(&cells[i / widest][i % widest], STARPU_MAIN_RAM, address, sizeof(std::uint64_t));
-    arguments[i % widest] = {work.rounds, i % widest};
+  std::array<row, 2> rows = work.rows_of_zeros();
+  std::vector cells(2, std::vector<starpu_data_handle_t>(work.width));
+  std::vector<starpu_arguments> arguments(work.width);
+  for (std::size_t i = 0; i < 2 * work.width; ++i) {
+    const auto address = reinterpret_cast<std::uintptr_t>(&rows[i / work.width][i % work.width].value);
+    starpu_variable_data_register(&cells[i / work.width][i % work.width], STARPU_MAIN_RAM, address,
+                                  sizeof(std::uint64_t));
+    arguments[i % work.width] = {work.rounds, i % work.width};
   }
   starpu_codelet codelet{};
   codelet.cpu_funcs[0] = starpu_body;
@@ -44,13 +45,13 @@ void run_with_starpu(benchmark::State& state, const workload& work) {
       starpu_task* const next = starpu_task_create();
       next->cl = &codelet;
       next->cl_arg = &arguments[work.column_of(task)];
-      next->handles[0] = cells[1 - work.step_of(task) % 2][work.column_of(task)];
+      next->handles[0] = cells[work.row_written_by(task)][work.column_of(task)];
       for (std::size_t i = 0; i < 3; ++i) next->handles[i + 1] = cells[work.step_of(task) % 2][work.reads[task][i]];
       if (starpu_task_submit(next) != 0) throw std::runtime_error("StarPU refuses a task");
     }
     starpu_task_wait_for_all();
   }
-  for (std::size_t i = 0; i < 2 * widest; ++i) starpu_data_unregister(cells[i / widest][i % widest]);
+  for (std::size_t i = 0; i < 2 * work.width; ++i) starpu_data_unregister(cells[i / work.width][i % work.width]);
   starpu_shutdown();
   check_row(work, rows[0], static_cast<std::size_t>(state.iterations()));
 }

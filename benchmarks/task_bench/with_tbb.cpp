@@ -8,14 +8,14 @@
 namespace bench::task_bench {
 namespace {
 
-// Every task has a cell of its own, which spares it the edges from readers. The graph is built within the timing,
-// because the other systems too learn of their tasks there.
-void run_with_tbb(benchmark::State& state, const workload& work) {
+// Every task has a cell of its own, which spares it the edges from readers. Unless it is replayed, the graph is
+// built within the timing, because the other systems too learn of their tasks there.
+void run_with_tbb(benchmark::State& state, const workload& work, bool replays) {
   using tbb::flow::continue_msg;
-  std::vector<row> rows(work.step_of(work.reads.size()) + 1);
+  std::vector<row> rows(work.step_of(work.reads.size()) + 1, row(work.width));
   tbb::flow::graph graph;
-  for ([[maybe_unused]] auto iteration : state) {
-    std::deque<tbb::flow::continue_node<continue_msg>> nodes;
+  std::deque<tbb::flow::continue_node<continue_msg>> nodes;
+  const auto build = [&] {
     for (std::size_t task = 0; task < work.reads.size(); ++task) {
       const inputs& reads = work.reads[task];
       nodes.emplace_back(graph, [&, task](continue_msg) {
@@ -28,14 +28,24 @@ void run_with_tbb(benchmark::State& state, const workload& work) {
           make_edge(nodes[(work.step_of(task) - 1) * work.width + *input], nodes.back());
       }
     }
+  };
+  if (replays) build();
+  for ([[maybe_unused]] auto iteration : state) {
+    if (!replays) build();
     for (std::size_t column = 0; column < work.width; ++column) nodes[column].try_put({});
     graph.wait_for_all();
     rows.front() = rows.back();
+    if (!replays) nodes.clear();
   }
   check_row(work, rows.front(), static_cast<std::size_t>(state.iterations()));
 }
 
-[[maybe_unused]] const bool has_tbb = (add_system("tbb_flow_graph", run_with_tbb), true);
+[[maybe_unused]] const bool has_tbb = [] {
+  add_system("tbb_flow_graph", [](benchmark::State& state, const workload& work) { run_with_tbb(state, work, false); });
+  add_system("tbb_flow_graph_replay",
+             [](benchmark::State& state, const workload& work) { run_with_tbb(state, work, true); });
+  return true;
+}();
 
 }  // namespace
 }  // namespace bench::task_bench
