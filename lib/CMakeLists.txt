@@ -1,4 +1,5 @@
 add_library(sluice STATIC
+  graph/datum.cpp
   graph/labels.cpp
   graph/recording.cpp
   graph/task.cpp
@@ -8,10 +9,14 @@ add_library(sluice STATIC
   plan/bottlenecks.cpp
   plan/byte_layout.cpp
   plan/coherence.cpp
+  plan/device_chooser.cpp
+  plan/eviction.cpp
   plan/geometry.cpp
   plan/graph_plan.cpp
   plan/grouping.cpp
   plan/interruptible_loop.cpp
+  plan/part_coherence.cpp
+  plan/placement.cpp
   plan/planner.cpp
   plan/repetition.cpp
 
@@ -20,6 +25,7 @@ add_library(sluice STATIC
   cpu/split_loop.cpp
   cpu/worker_pool.cpp
 
+  execute/allocator.cpp
   execute/device_thread.cpp
   execute/failure.cpp
   execute/runner.cpp
@@ -71,8 +77,10 @@ add_library(sluice STATIC
   runtime/data_handle.cpp
   runtime/devices.cpp
   runtime/environment.cpp
+  runtime/frozen.cpp
   runtime/graphs.cpp
   runtime/log_pump.cpp
+  runtime/parts.cpp
   runtime/rebinding.cpp
   runtime/recordings.cpp
   runtime/runtime.cpp
@@ -113,8 +121,10 @@ if(SLUICE_CUDA)
     cuda/launch.cpp
     cuda/launcher.cpp
     cuda/mapped_log.cpp
+    cuda/peers.cpp
     cuda/probe_kernels.cu
     cuda/queue.cpp
+    cuda/spread_memory.cpp
     cuda/staging.cpp
     cuda/stale_watch.cpp
     cuda/transfers.cpp)

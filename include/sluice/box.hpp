@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <sluice/compiler.hpp>
+#include <sluice/detail/data_description.hpp>
 #include <sluice/error.hpp>
 
 namespace sluice {
@@ -99,6 +100,17 @@ constexpr box<Space::rank> to_box(const Space& space) {
     for (std::size_t d = 0; d < Space::rank; ++d) result[d] = space.extent(d);
     return result;
   }
+}
+
+template <index_space Space>
+constexpr index_range to_range(const Space& space) {
+  const auto bounds = to_box(space);
+  index_range range{.rank = Space::rank};
+  for (std::size_t d = 0; d < Space::rank; ++d) {
+    range.begin[d] = bounds.get_begin(d);
+    range.extents[d] = bounds.extent(d);
+  }
+  return range;
 }
 }  // namespace detail
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <sluice/detail/user_data.hpp>
 #include <sluice/flow_arguments.hpp>
+#include <sluice/frozen_data.hpp>
 #include <sluice/graph.hpp>
 #include <sluice/kernels/elementwise.hpp>
 #include <sluice/options.hpp>
@@ -16,6 +17,7 @@
 #include <sluice/tasks/log.hpp>
 #include <sluice/tasks/parallel_for.hpp>
 #include <sluice/tasks/task.hpp>
+#include <sluice/user_views.hpp>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -26,8 +28,8 @@ namespace sluice {
 
 /// Takes tasks, and gives the result of running them one after another in program order.
 ///
-/// Copies refer to the same context, and the last one to go finalizes it. Calls from several threads take turns;
-/// a task's body must not call its own context.
+/// Copies refer to the same context, and the last one to go finalizes it. Calls from several threads take turns,
+/// except while one waits; a task's body must not call its own context.
 class context {
   using site_type = detail::source_site;
   using kind = detail::task_kind;
@@ -53,11 +55,22 @@ class context {
     requires(detail::viewable<std::remove_reference_t<Data>> && !wrappable<Data>)
   void logical_data(Data&&, data_place = {}) const = delete;  // sluice: a temporary would be gone before tasks ran
 
+  /// The same for each member of a struct that SLUICE_VIEW has declared.
+  template <detail::declared_struct S>
+  [[nodiscard]] sluice::logical_data<S> logical_data(const S& view, data_place where = {},
+                                                     site_type site = site_type::current()) const {
+    return {*runtime_, view, where, site};
+  }
+
   /// New data, which a task must write before any reads it.
   template <data_view View>
   [[nodiscard]] sluice::logical_data<View> logical_data(const shape_of<View>& shape,
                                                         site_type site = site_type::current()) const {
-    return {detail::create_datum(*runtime_, detail::describe(shape), site), shape};
+    if constexpr (detail::declared_struct<View>) {
+      return {*runtime_, shape, site};
+    } else {
+      return {detail::create_datum(*runtime_, detail::describe(shape), site), shape};
+    }
   }
 
   /// New data with `value` in every element.
@@ -75,6 +88,16 @@ class context {
     return logical_data(shape_of<void_interface>{}, site);
   }
 
+  /// Lends the datum to code outside tasks. Until it is unfrozen, tasks that would conflict with `mode` are rejected.
+  template <data_view View>
+  [[nodiscard]] frozen_data<View> freeze(const sluice::logical_data<View>& data, access_mode mode = access_mode::read,
+                                         data_place where = {}, site_type site = site_type::current()) const {
+    static_assert(!detail::declared_struct<View>, "sluice: freeze a struct's members, as in ctx.freeze(a.member<0>())");
+    if (std::is_const_v<typename detail::view_traits<View>::element> && mode != access_mode::read)
+      throw usage_error("freeze: logical data made from const elements can only be read.");
+    return {{*runtime_, data.untyped(), mode, where.get(), site}, mode};
+  }
+
   /// `task([place,] dependencies...)->*body`. A body that takes a stream enqueues CUDA work on it, at once.
   /// A body that takes none is CPU work, and runs when its data is ready.
   SLUICE_TASK_TEMPLATE [[nodiscard]] task_builder<kind::task, SLUICE_TASK_SIGNATURE> task(
@@ -82,7 +105,7 @@ class context {
     return {runtime_, kind::task, SLUICE_TASK_ARGUMENTS};
   }
 
-  /// `parallel_for([place,] shape, dependencies...)->*body`, where the body takes the indices first.
+  /// `parallel_for([partitioner,] [place,] shape, dependencies...)->*body`, where the body takes the indices first.
   SLUICE_TASK_TEMPLATE [[nodiscard]] parallel_for_builder<SLUICE_TASK_SIGNATURE> parallel_for(
       SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::parallel_for, SLUICE_TASK_ARGUMENTS};
@@ -167,10 +190,11 @@ class context {
   void swap(const sluice::logical_data<View>& a, const sluice::logical_data<View>& b,
             site_type site = site_type::current()) const {
     detail::check_swappable(a.untyped(), b.untyped(), site);
+    using exchange = detail::for_each_pair<View, detail::exchange_values>;
     if constexpr (detail::view_traits<View>::rank == 0) {
-      own_loop("swap", site, box(1), a.rw(), b.rw())->*detail::swap_elements<View>{};
+      own_loop("swap", site, box(1), a.rw(), b.rw())->*exchange{};
     } else {
-      own_loop("swap", site, a.shape(), a.rw(), b.rw())->*detail::swap_elements<View>{};
+      own_loop("swap", site, a.shape(), a.rw(), b.rw())->*exchange{};
     }
   }
 

@@ -49,7 +49,8 @@ struct find_extent {
   using type = fixed_extent;
 };
 template <std::size_t Access, class Next, class... Rest>
-struct find_extent<Access, Next, Rest...> : find_extent<Access + 1, Rest...> {};
+struct find_extent<Access, Next, Rest...> : find_extent<Access + view_traits<typename Next::view>::accesses, Rest...> {
+};
 template <std::size_t Access, class Count, class... Rest>
 struct find_extent<Access, computed_extent<Count>, Rest...> {
   using type = extent_source<Count, Access>;

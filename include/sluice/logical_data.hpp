@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <sluice/box.hpp>
 #include <sluice/detail/data_handle.hpp>
 #include <sluice/detail/task_request.hpp>
 #include <sluice/detail/view_traits.hpp>
@@ -32,9 +34,18 @@ struct reduction {
   detail::access access;
 };
 
-/// What `read()`, `write()`, `rw()` and `reduce()` return.
+/// A contribution to all elements of a datum; the body gets a private `View` to accumulate in.
+template <data_view View, class Reducer>
+struct contribution : dependency<View> {
+  using reducer = Reducer;
+};
+
+/// What `read()`, `write()`, `rw()`, `reduce()` and `relaxed()` return.
 template <class D>
-concept task_dependency = std::is_same_v<decltype(D::access), detail::access>;
+concept task_dependency = std::is_same_v<decltype(D::access), detail::access> || requires { D::has_several_accesses; };
+
+template <data_view View>
+class partition;
 
 /// A shared handle to data whose copies Sluice keeps coherent. Made by `context::logical_data`.
 template <data_view View>
@@ -42,6 +53,7 @@ class logical_data {
   using traits = detail::view_traits<View>;
   using element = typename traits::element;
   using mode = detail::access_mode;
+  using site_type = detail::source_site;
 
  public:
   logical_data() = default;
@@ -65,7 +77,43 @@ class logical_data {
     return {reduce_access<Reducer>(mode::reduce_into, where)};
   }
 
+  /// The task gets a private copy full of the reducer's neutral element, so such tasks run at the same time. Their
+  /// copies are folded into the datum, element by element and in program order.
+  template <class Reducer>
+  [[nodiscard]] contribution<View, Reducer> relaxed(Reducer /*reducer*/) const {
+    static_assert(traits::kind != detail::data_kind::token, "sluice: a token has nothing to reduce");
+    static_assert(reducer_of<Reducer, element>,
+                  "sluice: the reducer needs static init_op(T&) and apply_op(T&, const T&) for the elements' type T");
+    return {{modify(mode::rw, {})}};
+  }
+
   [[nodiscard]] const shape_of<View>& shape() const { return shape_; }
+
+  /// A handle to some of the elements, whose indices start at 0. Parts may overlap, and tasks may use them and the
+  /// whole in any order. partition.hpp makes a grid of them.
+  template <index_space Space>
+  [[nodiscard]] logical_data part(const Space& bounds, site_type site = site_type::current()) const {
+    return part_within(bounds, bounds, site);
+  }
+
+  /// Starts to copy the value to where a later task will need it.
+  template <class Place = data_place>
+    requires(std::same_as<Place, data_place> || std::derived_from<Place, exec_place>)
+  void prefetch(Place where = {}, site_type site = site_type::current()) const {
+    handle_.prefetch(where.get(), site);
+  }
+  /// Says that the value is no longer needed, so it is never copied again. A task must write it before any reads it.
+  void discard(site_type site = site_type::current()) const {
+    static_assert(!std::is_const_v<element>, "sluice: logical data made from const elements can only be read()");
+    handle_.discard(site);
+  }
+
+  /// With false, the final value is not copied to the caller's array, whose content is then unspecified.
+  logical_data& set_write_back(bool enabled) & {
+    handle_.set_write_back(enabled);
+    return *this;
+  }
+  logical_data set_write_back(bool enabled) && { return std::move(set_write_back(enabled)); }
 
   /// Names the datum in messages, and finds it again in a dump.
   logical_data& set_symbol(std::string symbol) & {
@@ -91,6 +139,18 @@ class logical_data {
   [[nodiscard]] const detail::datum_ref& untyped() const noexcept { return handle_.datum(); }
 
  private:
+  template <data_view>
+  friend class partition;
+
+  template <index_space Space>
+  [[nodiscard]] logical_data part_within(const Space& bounds, const Space& with_halo, site_type site) const {
+    static_assert(Space::rank == traits::rank, "sluice: a part's box has as many dimensions as the slice");
+    const auto shape = [&]<std::size_t... D>(std::index_sequence<D...>) {
+      return shape_of<View>(bounds.extent(D)...);
+    }(std::make_index_sequence<traits::rank>{});
+    return {handle_.part({detail::to_range(bounds), detail::to_range(with_halo)}, site), shape};
+  }
+
   [[nodiscard]] detail::access access(mode how, data_place where) const { return {handle_.datum(), how, where.get()}; }
 
   [[nodiscard]] detail::access modify(mode how, data_place where) const {

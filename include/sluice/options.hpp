@@ -4,6 +4,7 @@
 #include <optional>
 #include <sluice/compiler.hpp>
 #include <sluice/inspection.hpp>
+#include <sluice/memory_resource.hpp>
 #include <sluice/observation.hpp>
 #include <string_view>
 
@@ -65,6 +66,13 @@ struct options {
   std::optional<cudaStream_t> stream = std::nullopt;
   /// `SLUICE_DOT_FILE`, `SLUICE_TRACE_FILE`, `SLUICE_STATS` and their settings.
   observation_options observe = {};
+  /// `SLUICE_MEMORY_LIMIT`: the bytes that the context may hold on each device. Beyond that, data is evicted to the
+  /// host. 0, the default, is all that the device has.
+  std::optional<std::uint64_t> memory_limit = std::nullopt;
+  /// Where copies on devices come from. It is called with the device current.
+  std::optional<memory_resource> device_memory = std::nullopt;
+  /// Where copies on the host come from.
+  std::optional<memory_resource> host_memory = std::nullopt;
 };
 
 /// Whether this build of Sluice has its CUDA back ends and the machine has a GPU for them.

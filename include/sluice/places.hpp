@@ -1,17 +1,19 @@
 // Where tasks run and where data lives.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace sluice {
 
 namespace detail {
-enum class place_kind : std::uint8_t { unspecified, host, current_device, device };
+enum class place_kind : std::uint8_t { unspecified, host, current_device, device, all_devices, any_device };
 
 struct place {
   place_kind kind = place_kind::unspecified;
   int ordinal = 0;
 
+  [[nodiscard]] constexpr bool names_a_device() const { return kind > place_kind::host; }
   friend constexpr bool operator==(place, place) = default;
 };
 }  // namespace detail
@@ -26,6 +28,10 @@ class exec_place {
   static constexpr host_place host();
   static constexpr exec_place device(int ordinal) { return exec_place({detail::place_kind::device, ordinal}); }
   static constexpr exec_place current_device() { return exec_place({detail::place_kind::current_device, 0}); }
+  /// For parallel_for: each device takes a share of the indices.
+  static constexpr exec_place all_devices() { return exec_place({detail::place_kind::all_devices, 0}); }
+  /// The device where the task should end soonest, given where its data is and what the devices have to do.
+  static constexpr exec_place device_auto() { return exec_place({detail::place_kind::any_device, 0}); }
 
   [[nodiscard]] constexpr detail::place get() const { return place_; }
   friend constexpr bool operator==(exec_place, exec_place) = default;
@@ -44,6 +50,14 @@ class host_place : public exec_place {
 };
 
 constexpr host_place exec_place::host() { return {}; }
+
+/// How all_devices() shares out the last dimension of a loop: one stretch for each device. This is the default.
+struct blocked_partition {};
+
+/// The same in turns of `Size` indices, for loops whose cost is uneven.
+template <std::size_t Size>
+  requires(Size > 0)
+struct tiled_partition {};
 
 class data_place {
  public:

@@ -8,17 +8,22 @@
 namespace sluice::detail {
 namespace {
 
-std::size_t memory_and_swap() {
-  struct sysinfo machine{};
-  sysinfo(&machine);
-  return (machine.totalram + machine.totalswap) * machine.mem_unit;
+const struct sysinfo& this_machine() {
+  static const struct sysinfo found = [] {
+    struct sysinfo asked{};
+    sysinfo(&asked);
+    return asked;
+  }();
+  return found;
 }
 
 }  // namespace
 
+std::size_t physical_memory() noexcept { return this_machine().totalram * this_machine().mem_unit; }
+
 void* allocate_on_host(std::size_t bytes) noexcept {
   // A system that overcommits would grant more, and kill the process when a task touches it.
-  static const std::size_t limit = memory_and_swap();
+  const std::size_t limit = physical_memory() + this_machine().totalswap * this_machine().mem_unit;
   return bytes > limit ? nullptr : ::operator new(bytes, std::align_val_t{max_alignment}, std::nothrow);
 }
 

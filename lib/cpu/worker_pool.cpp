@@ -157,7 +157,8 @@ void worker_pool::run_chain(job* first, wait_id only) {
 // Unlocks only if it finds something.
 bool worker_pool::work_once(std::unique_lock<spin_lock>& lock, wait_id only) {
   const auto wanted = [only](const job* candidate) {
-    return only == wait_id::none || (candidate != nullptr && candidate->needed_by == only);
+    return only == wait_id::none ||
+           (candidate != nullptr && candidate->needed_by.load(std::memory_order_relaxed) == only);
   };
   if (const auto found = std::ranges::find_if(ready_, wanted); found != ready_.end()) {
     job* const next = *found;
@@ -213,14 +214,13 @@ void worker_pool::help_until(wait_id wait, function_ref<bool()> done) {
     std::unique_lock lock(sleep_mutex_);
     waiter_asleep_ = true;
     if (nothing_new()) wake_.wait(lock);
-    waiter_asleep_ = false;
   }
 }
 
 void worker_pool::notify_waiter() {
   if (!waiter_asleep_.load() || !waiter_asleep_.exchange(false)) return;
   const std::lock_guard lock(sleep_mutex_);
-  wake_.notify_one();
+  wake_.notify_all();
 }
 
 }  // namespace sluice::detail

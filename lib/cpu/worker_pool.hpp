@@ -26,7 +26,7 @@ class job : immovable {
   /// that this wait needs.
   virtual job* run(wait_id only) noexcept = 0;
 
-  wait_id needed_by = wait_id::none;  ///< Touched only by the thread that waits.
+  std::atomic<wait_id> needed_by{wait_id::none};  ///< The latest, if there are several.
 };
 
 /// Runs ready jobs on oneTBB's threads.
@@ -46,9 +46,8 @@ class worker_pool : public std::enable_shared_from_this<worker_pool>, immovable 
   /// Calls `run_piece` for each of `[0, pieces)`, on this thread and on idle ones. Stops at the first exception, and
   /// throws it.
   void share(const job* owner, std::size_t pieces, function_ref<void(std::size_t)> run_piece);
-  /// One thread at a time may wait.
   void help_until(wait_id wait, function_ref<bool()> done);
-  /// Tells a waiting thread that a job has finished outside the pool.
+  /// Tells waiting threads that a job has finished outside the pool.
   void notify_waiter();
 
  private:
@@ -73,7 +72,7 @@ class worker_pool : public std::enable_shared_from_this<worker_pool>, immovable 
   std::size_t started_ = 0;   ///< Workers enqueued on oneTBB that have not left.
   std::size_t arriving_ = 0;  ///< Those of them that have yet to look for work.
   std::vector<mailbox*> idle_;
-  /// Idle workers watch this, and the waiting thread the next, which counts all that is queued.
+  /// Idle workers watch this, and waiting threads the next, which counts all that is queued.
   alignas(64) std::atomic<std::uint64_t> loops_opened_{0};
   alignas(64) std::atomic<std::uint64_t> version_{0};
 

@@ -2,16 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <numeric>
+#include <set>
 #include <sluice/error.hpp>
 
+#include "cpu/host_memory.hpp"
 #include "cuda/builtin_kernels.hpp"
 #include "cuda/capture.hpp"
 #include "cuda/capture_queue.hpp"
 #include "cuda/graph_instance.hpp"
 #include "cuda/launch.hpp"
 #include "cuda/mapped_log.hpp"
+#include "cuda/peers.hpp"
 #include "cuda/queue.hpp"
+#include "cuda/spread_memory.hpp"
 
 namespace sluice::detail {
 namespace cuda {
@@ -41,11 +46,24 @@ cudaPointerAttributes attributes_of(const void* address) {
   return attributes;
 }
 
+std::atomic<std::size_t> pinned_bytes{0};
+
+// The system cannot page it out, so half of its memory is left to everything else.
+void* allocate_pinned(std::size_t bytes) {
+  void* address = nullptr;
+  if ((pinned_bytes += bytes) <= physical_memory() / 2 &&
+      succeeds(cudaHostAlloc(&address, bytes, cudaHostAllocPortable)))
+    return address;
+  pinned_bytes -= bytes;
+  return nullptr;
+}
+
 class cuda_accelerator final : public accelerator {
  public:
   explicit cuda_accelerator(const accelerator_settings& chosen)
       : ordinals_(ordinals_for(chosen)),
         shares_one_gpu_(chosen.virtual_devices > 0 || ordinals_.size() == 1),
+        are_peers_(shares_one_gpu_ || (!chosen.has_users_memory && can_all_be_peers(ordinals_))),
         users_stream_(chosen.stream),
         enabled_(chosen.enabled),
         capture_streams_(2 * ordinals_.size() * capture_streams_per_priority),
@@ -66,7 +84,10 @@ class cuda_accelerator final : public accelerator {
     return {.devices = static_cast<int>(ordinals_.size()),
             .gpus = true,
             .separate_memories = true,
-            .peer_copies = shares_one_gpu_};
+            .peer_copies = are_peers_,
+            .device_bytes = shares_one_gpu_ ? hardware_of({}).memory_size() : machine::unlimited,
+            .can_evict = !joins_capture(),
+            .can_spread = !joins_capture()};
   }
 
   [[nodiscard]] bool joins_capture() const override { return users_capture_ != nullptr; }
@@ -77,17 +98,52 @@ class cuda_accelerator final : public accelerator {
 
   device_queue& queue() override { return *queue_; }
 
-  void* allocate(device_id device, std::size_t bytes) override {
-    gpu& hardware = hardware_of(device);
+  void* allocate(memory_id memory, std::size_t bytes, effort made) override {
+    const relaxed_capture relaxed;
+    gpu& hardware = hardware_of(memory == memory_id::host ? current_device() : device_of(memory));
     const gpu_scope scope(hardware);
-    return hardware.allocate(bytes);
+    if (memory == memory_id::host) return allocate_pinned(bytes);
+    start_using(memory);
+    const bool spreads = is_spread(memory, bytes);
+    const std::size_t on_this_one = spreads && !shares_one_gpu_ ? bytes / ordinals_.size() : bytes;
+    if (made == effort::usual && !hardware.can_spare(on_this_one)) return nullptr;
+    return spreads ? allocate_spread(ordinals_, bytes) : hardware.allocate(bytes);
   }
 
-  void deallocate(device_id device, void* address) noexcept override {
+  void deallocate(memory_id memory, void* address, std::size_t bytes) noexcept override {
     if (users_capture_ != nullptr) return users_capture_->retain(address);
-    gpu& hardware = hardware_of(device);
+    const relaxed_capture relaxed;
+    if (memory == memory_id::host) {
+      pinned_bytes -= bytes;
+      return static_cast<void>(succeeds(cudaFreeHost(address)));
+    }
+    gpu& hardware = hardware_of(device_of(memory));
     const gpu_scope scope(hardware);
-    hardware.deallocate(address);
+    is_spread(memory, bytes) ? free_spread(ordinals_, address, bytes) : hardware.deallocate(address);
+  }
+
+  void with_current(device_id device, function_ref<void()> call) override {
+    const relaxed_capture relaxed;
+    const gpu_scope scope(hardware_of(device));
+    call();
+  }
+
+  void order_streams(cudaStream_t first, cudaStream_t second) override {
+    // The event must be of the GPU that `first` belongs to.
+    int ordinal = 0;
+    check(cudaStreamGetDevice(first, &ordinal), "cudaStreamGetDevice");
+    owned_event event;
+    {
+      const gpu_scope scope(ordinal);
+      event = make_event();
+      check(cudaEventRecord(event.get(), first), "cudaEventRecord");
+    }
+    check(cudaStreamWaitEvent(second, event.get()), "cudaStreamWaitEvent");
+  }
+
+  void await_users_work(device_id device, std::optional<cudaStream_t> stream) override {
+    if (stream) return check(cudaStreamSynchronize(*stream), "cudaStreamSynchronize");
+    with_current(device, [] { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); });
   }
 
   memory_location admit(const void* address) override {
@@ -102,7 +158,9 @@ class cuda_accelerator final : public accelerator {
     // Sluice's streams do not wait for the default stream, where cudaMemset and cudaMemcpy may still be at work.
     const gpu_scope scope(attributes.device);
     if (!users_stream_) check(cudaStreamSynchronize(cudaStreamLegacy), "cudaStreamSynchronize");
-    return {static_cast<device_id>(shares_one_gpu_ ? 0 : attributes.device)};
+    const auto device = static_cast<device_id>(shares_one_gpu_ ? 0 : attributes.device);
+    start_using(static_cast<memory_id>(index_of_id(device) + 1));
+    return {device, false, shares_one_gpu_};
   }
 
   std::shared_ptr<const fixed_work> capture(device_id device, bool is_urgent,
@@ -146,8 +204,27 @@ class cuda_accelerator final : public accelerator {
  private:
   [[nodiscard]] gpu& hardware_of(device_id device) const { return gpu::at(ordinal_of(device)); }
 
+  [[nodiscard]] bool is_spread(memory_id memory, std::size_t bytes) {
+    if (memory != memory_id::spread) return false;
+    if (least_spread_bytes_ == 0) least_spread_bytes_ = least_spread_bytes(ordinals_);
+    return bytes >= least_spread_bytes_;
+  }
+
+  // Only GPUs that hold data become peers, because starting one takes time and some of its memory.
+  void start_using(memory_id memory) {
+    for (std::size_t device = 0; device < ordinals_.size() && are_peers_ && !shares_one_gpu_; ++device) {
+      const bool holds_it = memory == memory_id::spread || device == index_of_id(device_of(memory));
+      if (!holds_it || used_ordinals_.contains(ordinals_[device])) continue;
+      for (const int other : used_ordinals_) make_peers(ordinals_[device], other);
+      used_ordinals_.insert(ordinals_[device]);
+    }
+  }
+
   std::vector<int> ordinals_;
   bool shares_one_gpu_;
+  bool are_peers_;
+  std::set<int> used_ordinals_;
+  std::size_t least_spread_bytes_ = 0;
   std::optional<cudaStream_t> users_stream_;
   optimizations enabled_;
   std::vector<borrowed_stream> capture_streams_;

@@ -60,6 +60,14 @@ driver_functions::driver_functions() {
   look_up(destroy_node, "cuGraphDestroyNode");
   look_up(get_capture, "cuStreamGetCaptureInfo");
   look_up(update_capture, "cuStreamUpdateCaptureDependencies");
+  look_up(get_granularity, "cuMemGetAllocationGranularity");
+  look_up(reserve_addresses, "cuMemAddressReserve");
+  look_up(free_addresses, "cuMemAddressFree");
+  look_up(create_pages, "cuMemCreate");
+  look_up(release_pages, "cuMemRelease");
+  look_up(map, "cuMemMap");
+  look_up(unmap, "cuMemUnmap");
+  look_up(set_access, "cuMemSetAccess");
 }
 
 const driver_functions& driver() { return immortal<driver_functions>(); }

@@ -51,6 +51,14 @@ struct driver_functions {
   PFN_cuGraphDestroyNode_v10000 destroy_node;
   PFN_cuStreamGetCaptureInfo_v12030 get_capture;
   PFN_cuStreamUpdateCaptureDependencies_v12030 update_capture;
+  PFN_cuMemGetAllocationGranularity_v10020 get_granularity;
+  PFN_cuMemAddressReserve_v10020 reserve_addresses;
+  PFN_cuMemAddressFree_v10020 free_addresses;
+  PFN_cuMemCreate_v10020 create_pages;
+  PFN_cuMemRelease_v10020 release_pages;
+  PFN_cuMemMap_v10020 map;
+  PFN_cuMemUnmap_v10020 unmap;
+  PFN_cuMemSetAccess_v10020 set_access;
 };
 
 const driver_functions& driver();

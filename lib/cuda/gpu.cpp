@@ -1,5 +1,6 @@
 #include "cuda/gpu.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <utility>
@@ -11,6 +12,7 @@ namespace {
 
 /// The part of a GPU's memory that the pool keeps when it is unused.
 constexpr std::size_t kept_memory_divisor = 8;
+constexpr std::size_t most_left_free = std::size_t{512} << 20;
 constexpr int first_ptx_with_dependent_launch = 90;
 
 }  // namespace
@@ -61,6 +63,24 @@ gpu::gpu(int ordinal) : ordinal_(ordinal), graphs_(std::make_unique<graph_cache>
 }
 
 gpu::~gpu() = default;
+
+bool gpu::can_spare(std::size_t bytes) const {
+  std::uint64_t reserved = 0;
+  std::uint64_t used = 0;
+  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &reserved), "cudaMemPoolGetAttribute");
+  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrUsedMemCurrent, &used), "cudaMemPoolGetAttribute");
+  if (used + bytes <= reserved) return true;
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&unused, &total), "cudaMemGetInfo");
+  const std::size_t available = reserved + unused;
+  return bytes <= memory_size_ && used + bytes + std::min(most_left_free, available / 8) <= available;
+}
+
+void gpu::open_pool_to(int peer) {
+  const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, peer}, cudaMemAccessFlagsProtReadWrite};
+  check(cudaMemPoolSetAccess(pool_.get(), &access, 1), "cudaMemPoolSetAccess");
+}
 
 void* gpu::allocate(std::size_t bytes) {
   if (bytes > memory_size_) return nullptr;

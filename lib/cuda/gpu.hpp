@@ -60,6 +60,11 @@ class gpu : immovable {
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
 
+  [[nodiscard]] std::size_t memory_size() const { return memory_size_; }
+  /// Whether so much could be allocated and still leave some for CUDA itself, libraries and scratch.
+  [[nodiscard]] bool can_spare(std::size_t bytes) const;
+  void open_pool_to(int peer);
+
   /// Null if there is no room.
   void* allocate(std::size_t bytes);
   void deallocate(void* address) noexcept;

@@ -44,10 +44,9 @@ void enqueue_direct(gpu& on, byte_position to, byte_position from, std::size_t s
   launch(on.kernel(strided_copy_kernel()).function, shape, &copy).enqueue(stream);
 }
 
-bool needs_staging(const transfer::endpoint& side, const transfer::endpoint& other) {
-  // Only the copy engine may be given the user's pinned memory: a kernel would need its mapped address.
-  return side.memory == memory_id::host &&
-         !(side.pinned && side.layout.is_contiguous() && other.layout.is_contiguous());
+// Only the copy engine may be given the user's pinned memory: a kernel would need its mapped address.
+bool needs_staging(const transfer& copy, const transfer::endpoint& side) {
+  return side.memory == memory_id::host && !copy.is_direct();
 }
 
 void note_use(const staging_pool::lease& buffer, cudaStream_t stream) {
@@ -75,11 +74,17 @@ std::uint32_t& arrival_flag(const staging_pool::lease& buffer) {
 }  // namespace
 
 void enqueue_unstaged(gpu& on, const transfer& copy, cudaStream_t stream) {
-  enqueue_direct(on, {copy.to.layout}, {copy.from.layout}, copy.bytes, stream);
+  const std::optional<row_copy> rows = as_rows(copy.from.layout, copy.to.layout);
+  const bool leaves_the_gpu = copy.from.memory == memory_id::host || copy.to.memory == memory_id::host;
+  if (!rows || rows->rows == 1 || !leaves_the_gpu)
+    return enqueue_direct(on, {copy.to.layout}, {copy.from.layout}, copy.bytes, stream);
+  check(cudaMemcpy2DAsync(copy.to.layout.address, rows->to_pitch, copy.from.layout.address, rows->from_pitch,
+                          rows->width, rows->rows, cudaMemcpyDefault, stream),
+        "cudaMemcpy2DAsync");
 }
 
 void enqueue_copy(gpu& on, const transfer& copy, cudaStream_t stream) {
-  if (!needs_staging(copy.from, copy.to)) return enqueue_unstaged(on, copy, stream);
+  if (!needs_staging(copy, copy.from)) return enqueue_unstaged(on, copy, stream);
   // Only one thread should wait for the stream's earlier work, however long that takes.
   if (copy.bytes > staging_pool::most_bytes) check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
   for_each_staged_chunk(on, copy, [&](const staging_pool::lease& buffer, std::size_t done, std::size_t size) {
@@ -91,7 +96,7 @@ void enqueue_copy(gpu& on, const transfer& copy, cudaStream_t stream) {
 }
 
 void download(gpu& from, const transfer& copy, cudaStream_t stream) {
-  if (!needs_staging(copy.to, copy.from)) {
+  if (!needs_staging(copy, copy.to)) {
     enqueue_unstaged(from, copy, stream);
     return check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
   }

@@ -85,6 +85,7 @@ class native_graph : immovable {
 struct memory_location {
   std::optional<device_id> device;  ///< None for host memory.
   bool pinned = false;
+  bool may_be_any_device = false;  ///< All devices share its GPU.
 };
 
 class accelerator : immovable {
@@ -97,10 +98,16 @@ class accelerator : immovable {
   [[nodiscard]] virtual device_id current_device() const = 0;
   virtual device_queue& queue() = 0;
 
-  /// Null if there is no room. The memory is usable at once, from any lane.
-  virtual void* allocate(device_id device, std::size_t bytes) = 0;
+  /// Null if there is no room. The memory is usable at once, from any lane. On the host, it is pinned.
+  virtual void* allocate(memory_id memory, std::size_t bytes, effort made) = 0;
   /// Nothing may be using it.
-  virtual void deallocate(device_id device, void* address) noexcept = 0;
+  virtual void deallocate(memory_id memory, void* address, std::size_t bytes) noexcept = 0;
+  /// For the user's code: calls it with the device's GPU current.
+  virtual void with_current(device_id device, function_ref<void()> call) = 0;
+  /// Makes later work on `second` wait for the work so far on `first`.
+  virtual void order_streams(cudaStream_t first, cudaStream_t second) = 0;
+  /// Waits for the user's work on a stream, or else for all work on a device.
+  virtual void await_users_work(device_id device, std::optional<cudaStream_t> stream) = 0;
   /// Where a user's array lies. For device memory, waits for the user's work on the default stream.
   virtual memory_location admit(const void* address) = 0;
 
@@ -126,6 +133,7 @@ struct accelerator_settings {
   gathering gathers;
   optimizations enabled;
   std::optional<cudaStream_t> stream;
+  bool has_users_memory;  ///< Other GPUs may be unable to reach that.
 };
 
 /// Empty if a GPU can be used.

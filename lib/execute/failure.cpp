@@ -19,7 +19,8 @@ void failure::report(const std::string& before, const std::string& after) {
   }
 }
 
-std::shared_ptr<failure> failure_log::add(op_id origin, std::string message, std::exception_ptr cause, bool from_body) {
+std::shared_ptr<failure> failure_log::add(op_id origin, std::string message, std::exception_ptr cause, bool from_body,
+                                          bool of_copy) {
   const std::lock_guard lock(mutex_);
   clean_ = false;
   // A fault of the GPU is met by many operations, but is one failure.
@@ -30,6 +31,7 @@ std::shared_ptr<failure> failure_log::add(op_id origin, std::string message, std
   added->message = std::move(message);
   added->cause = std::move(cause);
   added->from_body = from_body;
+  added->of_copy = of_copy;
   return failures_.emplace_back(std::move(added));
 }
 

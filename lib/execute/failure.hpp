@@ -18,6 +18,7 @@ struct failure {
   std::string message;
   std::exception_ptr cause;
   bool from_body;  ///< The cause is the user's exception, rather than one of Sluice's.
+  bool of_copy = false;
   std::atomic<bool> reported{false};
 
   /// Throws cuda_error if CUDA failed, and otherwise task_error, with the message between the two texts.
@@ -27,7 +28,8 @@ struct failure {
 /// Any thread may use it.
 class failure_log {
  public:
-  std::shared_ptr<failure> add(op_id origin, std::string message, std::exception_ptr cause, bool from_body);
+  std::shared_ptr<failure> add(op_id origin, std::string message, std::exception_ptr cause, bool from_body,
+                               bool of_copy = false);
   /// Notes that an operation failed or was skipped.
   void note_casualty(op_id victim, const std::shared_ptr<failure>& cause);
   /// Has `listener` called with each. Set it before any operation runs.

@@ -1,17 +1,16 @@
 #include "execute/runner.hpp"
 
-#include <cstring>
+#include <utility>
 
 #include "cpu/host_copy.hpp"
-#include "cpu/host_memory.hpp"
 #include "cpu/split_loop.hpp"
+#include "execute/copy_faults.hpp"
 #include "execute/task_scope.hpp"
 
 namespace sluice::detail {
 namespace {
 
 constexpr std::size_t brief_copy_bytes = std::size_t{16} << 10;
-constexpr int stale_byte = 0xA5;
 
 std::string describe_failure(const operation& failed, bool from_body, const std::exception_ptr& cause) {
   const std::string what = describe(cause);
@@ -23,26 +22,14 @@ std::string describe_failure(const operation& failed, bool from_body, const std:
       std::holds_alternative<std::shared_ptr<replay>>(failed.work)) {
     return describe(failed.label.symbol, failed.label.site) + " could not be launched: " + what;
   }
+  if (const auto* const copy = std::get_if<transfer>(&failed.work)) {
+    return "a copy of " + describe_bytes(copy->bytes) + " from " + describe(copy->from.memory) + " to " +
+           describe(copy->to.memory) + " failed: " + what;
+  }
   return failed.label.site.line == 0 ? what : describe(failed.label) + " could not be launched: " + what;
 }
 
 }  // namespace
-
-void* runner::allocate(memory_id memory, std::size_t bytes) {
-  if (memory == memory_id::host) return allocate_on_host(bytes);
-  if (gpu_ != nullptr) return gpu_->allocate(device_of(memory), bytes);
-  // On a virtual device, a missed copy must not pass by luck.
-  void* const address = allocate_on_host(bytes);
-  return address == nullptr ? nullptr : std::memset(address, stale_byte, bytes);
-}
-
-void runner::deallocate(const block& storage) {
-  if (storage.memory != memory_id::host && gpu_ != nullptr) {
-    gpu_->deallocate(device_of(storage.memory), storage.address);
-  } else {
-    free_on_host(storage.address);
-  }
-}
 
 bool runner::is_brief(const operation& next) {
   return std::visit(overloaded{
@@ -72,7 +59,7 @@ std::shared_ptr<failure> runner::run_on_host(operation& next, ticket_span after,
     if (!outcome) outcome = log_current_exception(next, in_body);
   }
   settle_outputs(next, outcome);
-  if (const auto* const freed = std::get_if<release>(&next.work)) deallocate(*freed->storage);
+  if (const auto* const freed = std::get_if<release>(&next.work)) memory_->deallocate(*freed->storage);
 
   // The body's captures go before anyone learns that it has finished. They may hold handles.
   const task_scope scope(owner_, {});
@@ -82,6 +69,10 @@ std::shared_ptr<failure> runner::run_on_host(operation& next, ticket_span after,
 
 void runner::perform(operation& next, ticket_span after, const job* as, bool& in_body) {
   const auto* const copy = std::get_if<transfer>(&next.work);
+  if (copy != nullptr && copies_until_fault.load(std::memory_order_relaxed) > 0) {
+    if (gpu_ != nullptr) gpu_->queue().synchronize(after);
+    fail_copy_if_due();
+  }
   if (gpu_ != nullptr) {
     if (copy != nullptr && copy->from.memory != memory_id::host) return gpu_->queue().download(*copy, after);
     gpu_->queue().synchronize(after);
@@ -104,6 +95,7 @@ ticket runner::enqueue_on_gpu(operation& next, ticket_span after, bool may_gathe
   if (!outcome) {
     try {
       const profiler_range named(short_name(next.label));
+      if (std::holds_alternative<transfer>(next.work)) fail_copy_if_due();
       const ticket issued = gpu_->queue().enqueue(next, after, may_gather);
       // The caller hears of a live body's exception at once, and its data stays as it is.
       if (live == nullptr || !*live->thrown) settle_outputs(next, nullptr);
@@ -122,25 +114,43 @@ ticket runner::enqueue_on_gpu(operation& next, ticket_span after, bool may_gathe
   }
 }
 
-std::shared_ptr<failure> runner::inherited_failure(const operation& next) const {
+std::shared_ptr<failure> runner::inherited_failure(const operation& next) {
   if (failures_.is_clean()) return nullptr;
+  const std::lock_guard lock(marks_mutex_);
+  std::shared_ptr<failure> found;
   for (const block_use& use : next.uses) {
-    if (use.reads && use.target->failed) return use.target->failed;
+    if (!use.reads) continue;
+    use.target->failed.look(next.region_of(use),
+                            [&found](const region& /*piece*/, const std::shared_ptr<failure>& mark) {
+                              if (!found) found = mark;
+                            });
   }
-  return nullptr;
+  return found;
 }
 
 std::shared_ptr<failure> runner::log_current_exception(const operation& next, bool from_body) {
   const std::exception_ptr cause = std::current_exception();
-  return failures_.add(next.id, describe_failure(next, from_body, cause), cause, from_body);
+  return failures_.add(next.id, describe_failure(next, from_body, cause), cause, from_body,
+                       std::holds_alternative<transfer>(next.work));
 }
 
 void runner::settle_outputs(const operation& next, const std::shared_ptr<failure>& outcome) {
   if (failures_.is_clean()) return;
   if (outcome) failures_.note_casualty(next.id, outcome);
+  const std::lock_guard lock(marks_mutex_);
   for (const block_use& use : next.uses) {
-    if (use.writes && !use.only_orders) use.target->failed = outcome;
+    if (use.may_spoil ? !outcome : !use.writes || use.only_orders) continue;
+    if (use.part == 0) use.target->failed.reset();
+    use.target->failed.change(next.region_of(use),
+                              [&outcome](const region& /*piece*/, std::shared_ptr<failure>& mark) { mark = outcome; });
+    if (outcome && outcome->of_copy && std::holds_alternative<transfer>(next.work))
+      failed_copies_.push_back({next.id, use.target->shared_from_this(), next.region_of(use)});
   }
+}
+
+std::vector<failed_copy> runner::take_failed_copies() {
+  const std::lock_guard lock(marks_mutex_);
+  return std::exchange(failed_copies_, {});
 }
 
 }  // namespace sluice::detail

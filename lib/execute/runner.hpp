@@ -1,9 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "cpu/worker_pool.hpp"
 #include "execute/accelerator.hpp"
+#include "execute/allocator.hpp"
 #include "execute/failure.hpp"
 
 namespace sluice::detail {
@@ -15,9 +18,8 @@ namespace sluice::detail {
 class runner {
  public:
   /// `gpu` is null on the CPU back ends, and `pool` on the serial one.
-  runner(const runtime* owner, accelerator* gpu, worker_pool* pool) : owner_(owner), gpu_(gpu), pool_(pool) {}
-
-  void* allocate(memory_id memory, std::size_t bytes);
+  runner(const runtime* owner, accelerator* gpu, worker_pool* pool, allocator& memory)
+      : owner_(owner), gpu_(gpu), pool_(pool), memory_(&memory) {}
 
   /// Waits for `after` first. Returns the failure that stopped the operation, if any.
   std::shared_ptr<failure> run_on_host(operation& next, ticket_span after, const job* as) noexcept;
@@ -27,18 +29,21 @@ class runner {
   [[nodiscard]] static bool is_brief(const operation& next);
 
   failure_log& failures() { return failures_; }
+  std::vector<failed_copy> take_failed_copies();
 
  private:
   void perform(operation& next, ticket_span after, const job* as, bool& in_body);
-  void deallocate(const block& storage);
-  [[nodiscard]] std::shared_ptr<failure> inherited_failure(const operation& next) const;
+  [[nodiscard]] std::shared_ptr<failure> inherited_failure(const operation& next);
   std::shared_ptr<failure> log_current_exception(const operation& next, bool from_body);
   void settle_outputs(const operation& next, const std::shared_ptr<failure>& outcome);
 
   const runtime* owner_;
   accelerator* gpu_;
   worker_pool* pool_;
+  allocator* memory_;
   failure_log failures_;
+  std::mutex marks_mutex_;  ///< Operations on different parts of one block run at the same time.
+  std::vector<failed_copy> failed_copies_;
 };
 
 }  // namespace sluice::detail

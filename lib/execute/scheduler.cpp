@@ -43,17 +43,21 @@ class scheduler::node final : public job {
   spin_lock lock;
   node_list successors;
   bool closed = false;  ///< It takes no more successors.
-  /// Once this is set, the node may be reused, and the scheduler destroyed.
-  std::atomic<bool> finished{false};
+  /// Once this is its operation's id, the node may be reused, and the scheduler destroyed.
+  std::atomic<op_id> last_finished{op_id::none};
+
+  [[nodiscard]] bool has_finished() const { return last_finished.load(std::memory_order_acquire) == op.id; }
 
  private:
   scheduler* owner_;
 };
 
-scheduler::scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool, optimizations enabled)
+scheduler::scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool, optimizations enabled,
+                     memory_resources resources)
     : queue_(gpu != nullptr ? &gpu->queue() : nullptr),
       pool_(std::move(pool)),
-      runner_(owner, gpu, pool_.get()),
+      memory_(gpu, std::move(resources)),
+      runner_(owner, gpu, pool_.get(), memory_),
       runs_inline_(enabled.has(optimization::inline_tasks)),
       backlog_limit_(usual_backlog_limit),
       patience_(first_patience) {
@@ -84,7 +88,7 @@ std::shared_ptr<failure> scheduler::await(operation& next) {
   node_list unfinished;
   ticket_list after;
   find_predecessors(next, unfinished, after);
-  wait_for(unfinished);
+  if (!unfinished.empty()) finish(expect(unfinished));
   for (const node* const before : unfinished) {
     if (before->issued) after.push_back(before->issued);
   }
@@ -99,22 +103,32 @@ std::shared_ptr<failure> scheduler::await(operation& next) {
   return outcome;
 }
 
-void scheduler::finish_host_work(op_id first) {
+scheduler::awaited scheduler::left_of(std::span<const op_id> operations) {
+  node_list unfinished;
+  ticket_list after;
+  find_work(operations, false, unfinished, after);
+  awaited work = expect(unfinished);
+  work.on_gpu = after;
+  return work;
+}
+
+scheduler::awaited scheduler::host_work_left(op_id first) {
   node_list unfinished;
   const std::size_t start = first > horizon_ ? index_of_id(first) - index_of_id(horizon_) : 0;
   for (std::size_t i = std::max(start, settled_); i < entries_.size(); ++i) {
     if (entries_[i].pending != nullptr) unfinished.push_back(entries_[i].pending);
   }
-  wait_for(unfinished);
+  return expect(unfinished);
 }
 
 // The tickets come newest first.
-void scheduler::find_predecessors(const operation& next, node_list& unfinished, ticket_list& after) const {
+void scheduler::find_work(std::span<const op_id> operations, bool for_gpu, node_list& unfinished,
+                          ticket_list& after) const {
   const auto follow = [&](ticket work) {
-    if (work && (next.gpu || !queue_->has_finished(work))) after.push_back(work);
+    if (work && (for_gpu || !queue_->has_finished(work))) after.push_back(work);
   };
-  for (std::size_t i = next.predecessors.size(); i-- > 0;) {
-    const op_id id = next.predecessors[i];
+  for (std::size_t i = operations.size(); i-- > 0;) {
+    const op_id id = operations[i];
     if (id < horizon_) {
       std::ranges::for_each(below_horizon_, follow);
       break;
@@ -122,7 +136,7 @@ void scheduler::find_predecessors(const operation& next, node_list& unfinished, 
     const entry& before = entries_[index_of_id(id) - index_of_id(horizon_)];
     if (before.pending == nullptr) {
       follow(before.issued);
-    } else if (before.pending->finished.load(std::memory_order_acquire)) {
+    } else if (before.pending->has_finished()) {
       follow(before.pending->issued);
     } else {
       unfinished.push_back(before.pending);
@@ -141,7 +155,6 @@ void scheduler::defer(operation& next, const node_list& unfinished, const ticket
   added.watched = false;
   added.successors.clear();
   added.closed = false;
-  added.finished.store(false, std::memory_order_relaxed);
   // One more than there can be, so that it cannot start before all are counted.
   added.blockers.store(unfinished.size() + 1, std::memory_order_relaxed);
 
@@ -159,25 +172,34 @@ void scheduler::defer(operation& next, const node_list& unfinished, const ticket
   append({&added, {}});
 }
 
-void scheduler::wait_for(const node_list& roots) {
-  if (roots.empty()) return;
+scheduler::awaited scheduler::expect(const node_list& roots) {
+  if (roots.empty()) return {};
   last_wait_ = wait_id{index_of_id(last_wait_) + 1};
   std::vector<node*> unvisited(roots.begin(), roots.end());
   while (!unvisited.empty()) {
     node* const needed = unvisited.back();
     unvisited.pop_back();
-    if (std::exchange(needed->needed_by, last_wait_) == last_wait_ || needed->finished) continue;
+    if (needed->needed_by.exchange(last_wait_, std::memory_order_relaxed) == last_wait_ || needed->has_finished())
+      continue;
     for (const op_id id : needed->op.predecessors) {
       node* const before = id < horizon_ ? nullptr : entries_[index_of_id(id) - index_of_id(horizon_)].pending;
       if (before != nullptr) unvisited.push_back(before);
     }
   }
 
-  std::size_t done = 0;
-  pool_->help_until(last_wait_, [&] {
-    while (done < roots.size() && roots[done]->finished) ++done;
-    return done == roots.size();
-  });
+  awaited work{.on_host = {}, .on_gpu = {}, .wait = last_wait_};
+  for (node* const each : roots) work.on_host.emplace_back(each, each->op.id);
+  return work;
+}
+
+void scheduler::finish(const awaited& work) {
+  auto next = work.on_host.begin();
+  const auto is_done = [&] {
+    while (next != work.on_host.end() && next->first->last_finished >= next->second) ++next;
+    return next == work.on_host.end();
+  };
+  if (!is_done()) pool_->help_until(work.wait, is_done);
+  if (!work.on_gpu.empty()) queue_->synchronize(work.on_gpu);
 }
 
 void scheduler::make_ready(node& unblocked) {
@@ -212,14 +234,15 @@ scheduler::node* scheduler::finish(node& done, std::optional<wait_id> continues_
   for (node* const next : done.successors) {
     next->also_wait_for(done.issued);
     if (next->blockers.fetch_sub(1, std::memory_order_acq_rel) != 1) continue;
-    const bool may_keep = continues_for && (continues_for == wait_id::none || continues_for == next->needed_by);
+    const bool may_keep = continues_for && (continues_for == wait_id::none ||
+                                            continues_for == next->needed_by.load(std::memory_order_relaxed));
     if (kept == nullptr && may_keep && !next->op.gpu && next->after.empty()) {
       kept = next;
     } else {
       make_ready(*next);
     }
   }
-  done.finished = true;
+  done.last_finished = done.op.id;
   return kept;
 }
 
@@ -238,7 +261,7 @@ void scheduler::reclaim_nodes() {
   for (; settled_ < entries_.size(); ++settled_) {
     entry& oldest = entries_[settled_];
     if (oldest.pending == nullptr) continue;
-    if (!oldest.pending->finished.load(std::memory_order_acquire)) return;
+    if (!oldest.pending->has_finished()) return;
     oldest.issued = oldest.pending->issued;
     free_nodes_.push_back(std::exchange(oldest.pending, nullptr));
   }
@@ -247,7 +270,7 @@ void scheduler::reclaim_nodes() {
 // Those behind an unfinished one too.
 void scheduler::reclaim_all_nodes() {
   for (const std::unique_ptr<node>& each : nodes_) {
-    if (!each->finished.load(std::memory_order_acquire) || each->op.id < horizon_) continue;
+    if (!each->has_finished() || each->op.id < horizon_) continue;
     entry& own = entries_[index_of_id(each->op.id) - index_of_id(horizon_)];
     if (own.pending != each.get()) continue;
     own.issued = each->issued;

@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 #include <sluice/statistics.hpp>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "cpu/worker_pool.hpp"
@@ -19,18 +21,36 @@ namespace sluice::detail {
 /// A CPU operation runs when its predecessors have finished. A GPU operation is enqueued when its CPU predecessors
 /// have finished and its GPU predecessors have been enqueued; until then it is held on the host.
 class scheduler final : public plan_sink {
+  class node;
+
  public:
+  /// Operations that a thread is going to wait for.
+  struct awaited {
+    std::vector<std::pair<node*, op_id>> on_host;
+    ticket_list on_gpu;
+    wait_id wait = wait_id::none;
+  };
+
   /// Without a pool, every operation runs as it is submitted. `gpu` may be null.
-  scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool, optimizations enabled);
+  scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool, optimizations enabled,
+            memory_resources resources);
   ~scheduler() override;
 
-  void* allocate(memory_id memory, std::size_t bytes) override { return runner_.allocate(memory, bytes); }
+  bool allocate(block& wanted, effort made) override { return memory_.allocate(wanted, made); }
+  [[nodiscard]] std::string last_refusal() const override { return memory_.last_refusal(); }
+  std::vector<failed_copy> take_failed_copies() override { return runner_.take_failed_copies(); }
   void submit(operation& next) override;
   std::shared_ptr<failure> await(operation& next) override;
   [[nodiscard]] op_id horizon() const override { return horizon_; }
 
   /// Waits until every operation from `first` on has run, or is on the GPU.
-  void finish_host_work(op_id first);
+  void finish_host_work(op_id first) { finish(host_work_left(first)); }
+
+  /// What is left of these operations, and of all so far.
+  awaited left_of(std::span<const op_id> operations);
+  awaited host_work_left(op_id first = op_id::none);
+  /// Any thread may call this, even while another uses the scheduler.
+  void finish(const awaited& work);
 
   /// Whether every operation so far has finished. Only for the CPU back ends.
   [[nodiscard]] bool is_idle() {
@@ -42,7 +62,6 @@ class scheduler final : public plan_sink {
   void add_to(statistics& totals) const { totals.launches += cpu_tasks_; }
 
  private:
-  class node;
   using node_list = small_vector<node*, 6>;
 
   /// An operation above the horizon: unfinished, or else what its successors must wait for on the GPU.
@@ -51,9 +70,12 @@ class scheduler final : public plan_sink {
     ticket issued;
   };
 
-  void find_predecessors(const operation& next, node_list& unfinished, ticket_list& after) const;
+  void find_predecessors(const operation& next, node_list& unfinished, ticket_list& after) const {
+    find_work(next.predecessors, next.gpu.has_value(), unfinished, after);
+  }
+  void find_work(std::span<const op_id> operations, bool for_gpu, node_list& unfinished, ticket_list& after) const;
   void defer(operation& next, const node_list& unfinished, const ticket_list& after);
-  void wait_for(const node_list& roots);
+  awaited expect(const node_list& roots);
   void make_ready(node& unblocked);
   bool advance_on_device_thread(node& waiting);
   node* finish(node& done, std::optional<wait_id> continues_for);
@@ -66,6 +88,7 @@ class scheduler final : public plan_sink {
 
   device_queue* queue_;
   std::shared_ptr<worker_pool> pool_;
+  allocator memory_;
   runner runner_;
   bool runs_inline_;
 

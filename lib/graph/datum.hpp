@@ -8,57 +8,73 @@
 #include <sluice/detail/data_description.hpp>
 #include <vector>
 
+#include "graph/family.hpp"
 #include "graph/labels.hpp"
-#include "graph/tracker.hpp"
-#include "support/ids.hpp"
 
 namespace sluice::detail {
 
 inline constexpr int max_devices = 32;
 
-struct failure;
+/// Keeps tasks from some of a datum's elements.
+struct restriction {
+  enum class reason : std::uint8_t { read_only, frozen, frozen_to_change };
 
-/// A piece of memory. Its history stays with it in the pool, so that its next user follows its last one.
-struct block {
-  void* address = nullptr;
-  std::size_t size = 0;
-  memory_id memory = memory_id::host;
-  bool pinned = false;  ///< Host memory that a GPU can reach.
-  access_history history;
-  /// Why the content is unusable. Like the content, only running operations touch it.
-  std::shared_ptr<failure> failed;
-};
+  reason why;
+  region bounds;
+  source_site site;
 
-/// One copy of a datum.
-struct instance {
-  std::unique_ptr<block> storage;
-  dimensions strides{};
+  friend bool operator==(const restriction&, const restriction&) = default;
 };
 
 struct datum {
-  datum_label label;
-  std::uint64_t serial = 0;  ///< Unique in the process, and never 0.
+  /// The slots that hold the value that the datum has at this point of the program. For a member of a family, none.
+  std::bitset<max_devices + 3> valid;
+  /// A slot for each memory, and a last one for a user's array that tasks cannot use in place.
+  /// For a member of a family these only point into the family's copies, and each reservation sets them anew.
+  std::vector<instance> instances;
+  std::unique_ptr<membership> member;
+  std::size_t bytes = 0;
   const data_type* type = nullptr;
   dimensions extents{};
-  std::size_t bytes = 0;
-  bool read_only = false;
-  bool wraps_array = false;  ///< It began as a user's array.
-  bool is_inspected = true;
   std::size_t last_position = 0;  ///< Among the uses of the last task; it spares merged_uses a search.
-  producer_id producer{};         ///< For the bottleneck_finder.
-  bool has_handle = true;         ///< If not, only recordings keep it.
+  std::uint64_t last_use = 0;     ///< These two count tasks, and forecast the next use.
+  std::uint64_t period = 0;
+  std::vector<restriction> restrictions;  ///< A part's are kept by the whole.
 
-  /// One slot for each memory, and a last one for a user's array that tasks cannot use in place.
-  std::vector<instance> instances;
-  /// The slots that hold the value that the datum has at this point of the program.
-  std::bitset<max_devices + 2> valid;
-  /// The slot of the user's array.
-  std::optional<std::size_t> home;
+  datum_label label;
+  std::uint64_t serial = 0;         ///< Unique in the process, and never 0.
+  std::optional<std::size_t> home;  ///< The slot of the user's array, unless a family has taken it over.
+  bool wraps_array = false;         ///< It began as a user's array.
+  bool writes_back = true;
+  bool is_inspected = true;
+  bool is_private_copy = false;  ///< One task's contribution to a reduction.
+  bool has_handle = true;        ///< If not, only recordings keep it.
+  producer_id producer{};        ///< For the bottleneck_finder.
+  memory_id expected_in{};       ///< These two are the device_chooser's.
+  double ready_at = 0;
 
   /// Tokens and empty arrays have one instance, always valid, that serves every memory.
   [[nodiscard]] bool has_content() const { return bytes > 0; }
-  [[nodiscard]] std::size_t slot_in(memory_id memory) const { return has_content() ? index_of_id(memory) : 0; }
+  [[nodiscard]] std::size_t slot_in(memory_id memory) const {
+    return !has_content() ? 0 : memory == memory_id::spread ? spare_slot() - 1 : index_of_id(memory);
+  }
   [[nodiscard]] std::size_t spare_slot() const { return instances.size() - 1; }
+  [[nodiscard]] const instance& in(memory_id memory) const { return instances[slot_in(memory)]; }
+
+  /// The datum that it is a part of, or else itself.
+  [[nodiscard]] datum& whole() { return member ? *member->in->whole : *this; }
+  [[nodiscard]] const datum& whole() const { return member ? *member->in->whole : *this; }
+  [[nodiscard]] const region& bounds() const { return member ? member->bounds : everywhere; }
+  /// The user's array, while the datum has it.
+  [[nodiscard]] const instance* users_array() const;
+  /// Whether any of its elements has one.
+  [[nodiscard]] bool has_value() const;
+  /// The bytes that would have to be copied to use it in a memory.
+  [[nodiscard]] std::size_t bytes_missing_in(memory_id memory) const;
 };
+
+inline bool share_elements(const datum& a, const datum& b) {
+  return &a.whole() == &b.whole() && a.bounds().overlaps(b.bounds());
+}
 
 }  // namespace sluice::detail

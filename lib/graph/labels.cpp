@@ -39,6 +39,7 @@ std::string describe(const datum_label& datum) {
 }
 
 std::string describe(memory_id memory) {
+  if (memory == memory_id::spread) return "all devices";
   return memory == memory_id::host ? "the host" : "device " + std::to_string(index_of_id(device_of(memory)));
 }
 

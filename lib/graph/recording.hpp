@@ -18,6 +18,8 @@ constexpr bool is_branch(control_kind kind) { return kind == control_kind::if_se
 constexpr bool is_loop(control_kind kind) { return kind != control_kind::once && !is_branch(kind); }
 constexpr bool has_flag(control_kind kind) { return kind != control_kind::once && kind != control_kind::counted; }
 
+constexpr bool nests(const control_header& header) { return header.kind != control_kind::once || header.is_kept; }
+
 inline std::string describe(const control_header& header) { return describe(header.operation, header.site); }
 
 /// The case that a branch takes. It may be past the last.
@@ -31,7 +33,7 @@ struct recorded_use {
   bool reads_first = false;  ///< No recorded task writes it before one reads it.
   bool needs_value = false;  ///< The value from before may be read, or may be the one that remains.
   bool writes = false;
-  bool address_fixed = false;  ///< GPU work holds the address of one of its instances.
+  fixed_place fixed{};  ///< If it has storage, GPU work holds that address.
 };
 
 /// A task that keeps a recording from being one graph.
@@ -69,6 +71,10 @@ class recording : immovable {
   [[nodiscard]] std::span<const host_step> host_steps() const { return host_steps_; }
   [[nodiscard]] const std::vector<recorded_use>& uses() const { return uses_; }
   [[nodiscard]] const recorded_use* use_of(const datum& data) const;
+  /// Whether a task so far writes any of its elements, by whichever handle.
+  [[nodiscard]] bool writes_any_of(const datum& data) const;
+  /// The most loops, branches and graphs that are nested in it, itself included.
+  [[nodiscard]] std::size_t depth() const { return depth_; }
   [[nodiscard]] const std::shared_ptr<datum>& flag() const { return flag_; }
   [[nodiscard]] bool never_runs() const { return header_.kind == control_kind::counted && header_.count == 0; }
   /// Whether it is a loop or a branch, or has one.
@@ -83,7 +89,8 @@ class recording : immovable {
 
  private:
   void list_host_steps();
-  void note(const recorded_use& use);
+  void forecast_uses();
+  void note(const recorded_use& use, const task_label& user);
   void note_device(device_id device, const task_label& user);
 
   control_header header_;
@@ -92,6 +99,8 @@ class recording : immovable {
   std::vector<const datum*> data_of_steps_;
   std::vector<recorded_use> uses_;
   std::unordered_map<const datum*, std::size_t> positions_;
+  std::unordered_map<const datum*, region_map<bool>> written_parts_;  ///< By the whole.
+  std::size_t depth_ = nests(header_) ? 1 : 0;
   std::shared_ptr<datum> flag_;
   bool has_control_ = header_.kind != control_kind::once;
   bool has_logs_ = false;

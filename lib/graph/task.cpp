@@ -4,7 +4,7 @@ namespace sluice::detail {
 
 small_vector<datum_use, 6> merged_uses(const task& of) {
   small_vector<datum_use, 6> uses;
-  for (const auto& [data, mode] : of.accesses) {
+  for (const auto& [data, mode, next_use] : of.accesses) {
     if (data->last_position >= uses.size() || uses[data->last_position].data != data) {
       data->last_position = uses.size();
       uses.emplace_back(data, reads(mode), writes(mode));

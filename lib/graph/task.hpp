@@ -85,6 +85,14 @@ struct live_body {
 struct task_access {
   datum* data;
   access_mode mode;
+  std::uint32_t next_use = 0;  ///< In a recording: after so many tasks the datum is used again. 0 if that is unknown.
+};
+
+/// Where recorded CUDA work expects a datum.
+struct fixed_place {
+  std::shared_ptr<block> storage;  ///< Null if the datum has no content.
+  region covers;
+  claim::token keeps;
 };
 
 struct task {
@@ -94,6 +102,8 @@ struct task {
   small_vector<task_access, 6> accesses;
   bool reads_alone = false;  ///< No other task reads its data at the same time.
   bool is_urgent = false;    ///< Many later tasks are expected to need it, so it gets a stream of high priority.
+  task_share share;
+  std::vector<fixed_place> fixed;       ///< For recorded work with addresses in it: one for each access.
   std::shared_ptr<block> own_order;     ///< If set, its launches take turns at this, because its body may have state.
   const std::uint32_t* stop = nullptr;  ///< A word on the device. Once it is not zero, the loops around the task end.
   std::variant<std::shared_ptr<host_work>, generated_body, std::shared_ptr<const fixed_work>, live_body> body;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "support/ids.hpp"
 #include "support/small_vector.hpp"
@@ -29,6 +30,15 @@ class access_history {
     writer_ = writer;
   }
 
+  /// Makes the next write follow all that `other` has seen too.
+  void absorb(const access_history& other) {
+    readers_.append(other.readers_);
+    if (other.writer_ != op_id::none) readers_.push_back(other.writer_);
+  }
+  void sort_readers() { readers_.sort_and_deduplicate(); }
+
+  [[nodiscard]] op_id writer() const { return writer_; }
+  [[nodiscard]] std::span<const op_id> readers() const { return readers_; }
   [[nodiscard]] op_id latest() const { return readers_.empty() ? writer_ : readers_[readers_.size() - 1]; }
 
  private:

@@ -35,9 +35,13 @@ void checker::check(const observed_task& task, const task_info& info, std::uint6
   input_state inputs;
   for (std::size_t i = 0; i < task.planned.reads.size(); ++i) {
     const watched_datum& read = *task.planned.reads[i].datum.watched;
-    inputs.are_finite &= !read.holds_not_finite;
-    inputs.are_numbers &= !read.explains_nan;
-    inputs.are_written &= !read.holds_filler;
+    // Its elements may have been written by way of any of its relatives.
+    const watched_datum& whole = read.whole ? *read.whole : read;
+    taints possible = whole.holds;
+    possible.add(whole.parts_have_held);
+    inputs.are_finite &= !possible.not_finite;
+    inputs.are_numbers &= !possible.explained_nan;
+    inputs.are_written &= !possible.filler;
     const std::optional<probe_result>& before = task.before(i);
     const std::optional<probe_result>& after = task.after(i);
     if (!before || !after) continue;
@@ -60,12 +64,15 @@ void checker::check_write(const suspect& checked, std::size_t index, input_state
   }
   ++checked_;
   const digest& found = result->found;
-  datum.holds_not_finite = found.not_finite.count > 0;
+  datum.holds.not_finite = found.not_finite.count > 0;
   const bool is_given = checked.task.planned.is_input || checked.task.planned.label.stores_given_value;
   const bool holds_nan = found.not_a_number.count > 0;
-  datum.explains_nan = holds_nan || (datum.holds_not_finite && !is_given && (inputs.are_finite || !inputs.are_numbers));
-  datum.holds_filler = is_beyond_luck(found);
-  if (checks_nan_ && datum.holds_not_finite) {
+  datum.holds.explained_nan =
+      holds_nan || (datum.holds.not_finite && !is_given && (inputs.are_finite || !inputs.are_numbers));
+  datum.holds.filler = is_beyond_luck(found);
+  datum.parts_have_held = {};
+  if (datum.whole) datum.whole->parts_have_held.add(datum.holds);
+  if (checks_nan_ && datum.holds.not_finite) {
     if (is_given) {
       if (notes_.size() < most_reports) {
         notes_.insert("the input " + describe(datum.info) +
@@ -79,7 +86,7 @@ void checker::check_write(const suspect& checked, std::size_t index, input_state
     }
   }
   // A task may have copied the filler from an input.
-  if (checks_access_ && written.was_filled && datum.holds_filler && inputs.are_written) {
+  if (checks_access_ && written.was_filled && datum.holds.filler && inputs.are_written) {
     fail(checked, "left part of a write() output unwritten", datum.info,
          describe_tally(datum.info, found.still_filled));
   }

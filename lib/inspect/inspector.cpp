@@ -17,8 +17,18 @@ const std::string& name_of(const datum& data) {
 }
 
 bool overwrites(const task& next, const datum& data) {
-  return std::ranges::any_of(next.accesses, [&data](const task_access& each) {
+  const auto writes_it = [&data](const task_access& each) {
     return each.data == &data && each.mode == access_mode::write;
+  };
+  const auto reads_it = [&data](const task_access& each) {
+    return reads(each.mode) && share_elements(*each.data, data);
+  };
+  return std::ranges::any_of(next.accesses, writes_it) && std::ranges::none_of(next.accesses, reads_it);
+}
+
+bool changes(const task& next, const datum& data) {
+  return std::ranges::any_of(next.accesses, [&data](const task_access& each) {
+    return writes(each.mode) && share_elements(*each.data, data);
   });
 }
 
@@ -46,6 +56,7 @@ inspector::known_datum& inspector::known(const datum& data) {
     entry.watched = std::make_shared<watched_datum>();
     entry.watched->form = form_of(data);
     entry.serial = serials_++;
+    if (&data.whole() != &data) entry.watched->whole = known(data.whole()).watched;
   }
   return entry;
 }
@@ -54,7 +65,8 @@ small_vector<datum_use, 6> inspector::visible_uses(const task& next) {
   if (next.label.kind == task_kind::condition) known(*next.accesses[0].data).is_loop_flag = true;
   small_vector<datum_use, 6> visible;
   for (const datum_use& use : merged_uses(next)) {
-    if (use.data->type->kind != data_kind::token && !known(*use.data).is_loop_flag) visible.push_back(use);
+    if (use.data->type->kind != data_kind::token && !use.data->is_private_copy && !known(*use.data).is_loop_flag)
+      visible.push_back(use);
   }
   return visible;
 }
@@ -82,6 +94,14 @@ op_id inspector::plan_plainly(const task& next) {
 
 void inspector::plan(const task& next) {
   record_inputs(next);
+  if (!next.share.is_last()) {
+    // The last share of a loop stands for them all.
+    for (const datum_use& use : visible_uses(next)) {
+      if (next.share.is_first() && is_filled(next, use))
+        plan_plainly(probes_.fill(*use.data, known(*use.data).watched->form, next.memory));
+    }
+    return static_cast<void>(plan_plainly(next));
+  }
   const op_id first = planner_->next_id();
   submit({surround(next, [this](const task& each) { return plan_plainly(each); }, false)}, first);
   if (!session_->settings().aborts) return;
@@ -102,20 +122,21 @@ void inspector::record_inputs(const task& reader) {
   submit({std::move(inputs)}, first);
 }
 
+bool inspector::is_filled(const task& next, const datum_use& use) {
+  return use.data->has_content() && use.data->is_inspected && known(*use.data).watched->form.is_covered() &&
+         overwrites(next, *use.data);
+}
+
 task_step inspector::surround(const task& next, task_sink sink, bool in_graph) {
   const auto uses = visible_uses(next);
-  const auto is_filled = [&](const datum_use& use) {
-    return !use.reads && use.data->has_content() && use.data->is_inspected &&
-           known(*use.data).watched->form.is_covered() && overwrites(next, *use.data);
-  };
   task_step observed{.label = next.label, .reads = {}, .writes = {}};
   small_vector<datum*, 6> checked_reads;
   for (const datum_use& use : uses) {
     const std::shared_ptr<watched_datum>& watched = known(*use.data).watched;
-    if (is_filled(use)) sink(probes_.fill(*use.data, watched->form, next.memory));
+    if (next.share.is_first() && is_filled(next, use)) sink(probes_.fill(*use.data, watched->form, next.memory));
     if (!use.reads) continue;
-    const bool is_checked =
-        session_->settings().checks_access && !use.writes && use.data->is_inspected && use.data->has_content();
+    const bool is_checked = session_->settings().checks_access && !changes(next, *use.data) && use.data->is_inspected &&
+                            use.data->has_content();
     checked_reads.push_back(is_checked ? use.data : nullptr);
     observed.reads.push_back(
         {{watched, use.data->label.symbol}, is_checked ? add_read_check(next, *use.data, sink) : planned_probe{}, {}});
@@ -133,7 +154,7 @@ task_step inspector::surround(const task& next, task_sink sink, bool in_graph) {
                                  false,
                                  is_recorded(next, *use.data)});
     } else {
-      observed.writes.emplace_back(observe(next, *use.data, sink, in_graph)).was_filled = is_filled(use);
+      observed.writes.emplace_back(observe(next, *use.data, sink, in_graph)).was_filled = is_filled(next, use);
     }
   }
   for (std::size_t i = 0; i < checked_reads.size(); ++i) {

@@ -61,11 +61,12 @@ class inspector : immovable {
   };
 
   known_datum& known(const datum& data);
-  /// Without tokens, and without the flags that conditions write.
+  /// Without tokens, private copies, and the flags that conditions write.
   small_vector<datum_use, 6> visible_uses(const task& next);
   [[nodiscard]] bool is_recorded(const task& next, const datum& data) const;
   [[nodiscard]] bool keeps_values(const task& next, const datum& data);
 
+  [[nodiscard]] bool is_filled(const task& next, const datum_use& use);
   task_step surround(const task& next, task_sink sink, bool in_graph);
   observed_write observe(const task& next, datum& data, task_sink sink, bool in_graph);
   planned_probe add_read_check(const task& next, datum& data, task_sink sink);

@@ -22,8 +22,8 @@ std::string name_of(const std::type_info& type) {
 }
 
 word_array words_in(const datum& data, const datum_form& form, memory_id memory) {
-  const instance& copy = data.instances[data.slot_in(memory)];
-  return words_of(form.map, copy.storage->address, data.extents, copy.strides);
+  const instance& copy = data.in(memory);
+  return words_of(form.map, copy.address, data.extents, copy.strides);
 }
 
 task task_on(datum& data, access_mode mode, memory_id memory) {

@@ -27,16 +27,29 @@ struct datum_form {
   [[nodiscard]] bool is_covered() const { return !type.element.fields.empty(); }
 };
 
+/// What an earlier task has left in a datum, and a later one is therefore not blamed for.
+struct taints {
+  bool not_finite = false;
+  bool explained_nan = false;  ///< A NaN, or an infinity that a reported fault led to.
+  bool filler = false;
+
+  void add(const taints& other) {
+    not_finite |= other.not_finite;
+    explained_nan |= other.explained_nan;
+    filler |= other.filler;
+  }
+};
+
 struct watched_datum {
   datum_form form;
+  std::shared_ptr<watched_datum> whole;  ///< For a part.
 
   // Only the collector touches the rest.
   bool is_announced = false;
   datum_info info;
   std::uint64_t version = 0;
-  bool holds_not_finite = false;
-  bool explains_nan = false;  ///< It holds one, or an infinity that a reported fault led to.
-  bool holds_filler = false;
+  taints holds;
+  taints parts_have_held;
 };
 
 /// With the name that it had then.

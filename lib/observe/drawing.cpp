@@ -6,7 +6,7 @@
 namespace sluice::detail {
 
 std::uint64_t drawing::note(const datum& data) {
-  data_[data.serial] = data.label;
+  data_[data.serial] = {data.label, data.whole().serial, data.bounds()};
   return data.serial;
 }
 
@@ -94,11 +94,11 @@ void drawing::discard(std::size_t number) {
   entries_.resize(std::min(entries_.size(), clusters_[number].first_entry), {entry::kind::task, 0});
 }
 
-void drawing::add_copy(const datum& data, memory_id from, memory_id to) {
+void drawing::add_copy(const datum& data, memory_id from, memory_id to, std::size_t bytes) {
   if (entries_.size() >= most_entries) return;
   copies& counted = copies_[{statement_, note(data), from, to}];
   ++counted.count;
-  counted.bytes = data.bytes;
+  counted.bytes += bytes;
 }
 
 }  // namespace sluice::detail

@@ -43,7 +43,7 @@ class drawing {
   void end(std::size_t number, const datum* flag);
   void discard(std::size_t number);
 
-  void add_copy(const datum& data, memory_id from, memory_id to);
+  void add_copy(const datum& data, memory_id from, memory_id to, std::size_t bytes);
   /// Copies from now on are for something later.
   void end_statement() { statement_ = entries_.size(); }
 
@@ -77,6 +77,12 @@ class drawing {
     access_mode mode;
   };
 
+  struct drawn_datum {
+    datum_label label;
+    std::uint64_t whole;
+    region bounds;
+  };
+
   struct entry {
     enum class kind : std::uint8_t { task, begin, end };
 
@@ -92,7 +98,7 @@ class drawing {
   using copy_key = std::tuple<std::size_t, std::uint64_t, memory_id, memory_id>;
   struct copies {
     std::uint64_t count = 0;
-    std::size_t bytes = 0;
+    std::size_t bytes = 0;  ///< Of them all.
   };
 
   std::uint32_t append(entry added);
@@ -101,7 +107,7 @@ class drawing {
   std::vector<entry> entries_;
   std::vector<cluster> clusters_{1};  ///< The first is the whole drawing.
   std::vector<std::size_t> open_{0};
-  std::unordered_map<std::uint64_t, datum_label> data_;
+  std::unordered_map<std::uint64_t, drawn_datum> data_;
   std::map<copy_key, copies> copies_;
   std::size_t statement_ = 0;
   std::uint64_t left_out_ = 0;

@@ -73,7 +73,7 @@ class drawing::renderer {
   [[nodiscard]] const cluster& cluster_at(std::size_t number) const { return drawn_->clusters_[number]; }
 
   [[nodiscard]] std::string name_of(std::uint64_t data) const {
-    const datum_label& label = drawn_->data_.at(data);
+    const datum_label& label = drawn_->data_.at(data).label;
     return label.symbol && !label.symbol->empty() ? *label.symbol : "data from line " + std::to_string(label.site.line);
   }
 
@@ -121,15 +121,33 @@ class drawing::renderer {
     }
   }
 
+  /// The other parts that share elements with a datum, and its whole.
+  std::vector<std::uint64_t> overlapping(std::uint64_t data) {
+    const drawn_datum& own = drawn_->data_.at(data);
+    std::set<std::uint64_t>& relatives = families_[own.whole];
+    relatives.insert(data);
+    std::vector<std::uint64_t> found;
+    for (const std::uint64_t other : relatives) {
+      if (other != data && own.bounds.overlaps(drawn_->data_.at(other).bounds)) found.push_back(other);
+    }
+    return found;
+  }
+
   // True dependencies come first, because two nodes get only one edge.
   void access(const std::string& node, std::span<const use> uses) {
     is_anchored_ = false;
     for (const auto& [data, mode] : uses) {
       if (!reads(mode)) continue;
       connect(history_[data].writers, node);
+      for (const std::uint64_t other : overlapping(data)) connect(history_[other].writers, node);
       connect(std::exchange(history_[data].copies, {}), node);
     }
     for (const auto& [data, mode] : uses) {
+      for (const std::uint64_t other : writes(mode) ? overlapping(data) : std::vector<std::uint64_t>{}) {
+        datum_state& theirs = history_[other];
+        connect(theirs.readers.empty() ? theirs.writers : theirs.readers, node, " [color=gray60]");
+        if (drawn_->data_.at(data).bounds.contains(drawn_->data_.at(other).bounds)) theirs = {};
+      }
       datum_state& state = history_[data];
       if (!writes(mode)) {
         state.readers.insert(node);
@@ -161,10 +179,11 @@ class drawing::renderer {
          each != drawn_->copies_.end() && std::get<0>(each->first) == position; ++each) {
       const auto& [unused, data, from, to] = each->first;
       const auto [count, bytes] = each->second;
-      const std::string node = add_node(0,
-                                        {"copy " + name_of(data), describe(from) + " to " + describe(to),
-                                         describe_bytes(bytes) + (count > 1 ? ", " + counted(count, "time") : "")},
-                                        "shape=note, style=filled, fillcolor=\"#fdf2d0\"");
+      const std::string node =
+          add_node(0,
+                   {"copy " + name_of(data), describe(from) + " to " + describe(to),
+                    describe_bytes(bytes / count) + (count > 1 ? ", " + counted(count, "time") : "")},
+                   "shape=note, style=filled, fillcolor=\"#fdf2d0\"");
       datum_state& state = history_[data];
       connect(state.writers, node);
       (state.writers.empty() && from != memory_id::host ? state.early_copies : state.copies).insert(node);
@@ -232,6 +251,7 @@ class drawing::renderer {
   std::string prefix_;
 
   history history_;
+  std::map<std::uint64_t, std::set<std::uint64_t>> families_;  ///< By the whole: those that tasks have used so far.
   std::vector<fork> forks_;
   std::vector<decision> decisions_;
   bool is_anchored_ = false;

@@ -55,7 +55,8 @@ struct process_summary {
     }
     out << "  critical path: " << describe_duration(times.critical_path) << '\n'
         << "  copied:        " << describe_bytes(totals.bytes_copied) << "; to devices "
-        << describe_bytes(totals.bytes_to_device) << ", to the host " << describe_bytes(totals.bytes_to_host) << '\n'
+        << describe_bytes(totals.bytes_to_device) << ", to the host " << describe_bytes(totals.bytes_to_host)
+        << (totals.evictions > 0 ? "; " + counted(totals.evictions, "eviction") : "") << '\n'
         << "  CUDA graphs:   " << totals.graph_launches << " launched, " << totals.graph_builds << " built, "
         << counted(totals.cache_hits, "cache hit") << '\n'
         << "  control flow:  " << totals.device_loops << " on a device, " << totals.host_loops
@@ -77,9 +78,10 @@ void add_to_summary(const statistics& counted, const measured_times& times) {
   auto& all = immortal<process_summary>();
   const std::lock_guard lock(all.mutex);
   ++all.contexts;
-  for (const auto member : {&statistics::tasks, &statistics::graph_launches, &statistics::graph_builds,
-                            &statistics::cache_hits, &statistics::device_loops, &statistics::host_loops,
-                            &statistics::bytes_copied, &statistics::bytes_to_device, &statistics::bytes_to_host}) {
+  for (const auto member :
+       {&statistics::tasks, &statistics::graph_launches, &statistics::graph_builds, &statistics::cache_hits,
+        &statistics::device_loops, &statistics::host_loops, &statistics::bytes_copied, &statistics::bytes_to_device,
+        &statistics::bytes_to_host, &statistics::evictions}) {
     all.totals.*member += counted.*member;
   }
   std::vector<std::string>& reasons = all.totals.host_loop_reasons;

@@ -32,11 +32,11 @@ void watcher::planned(operation& next, bool in_graph) {
   if (timer_) timer_->attach(next, next_copy_ ? std::exchange(next_copy_, {}) : work_of(next), in_graph);
 }
 
-void watcher::copying(const datum& data, memory_id from, memory_id to) {
-  if (drawing_) drawing_->add_copy(data, from, to);
+void watcher::copying(const datum& data, const transfer& copy) {
+  if (drawing_) drawing_->add_copy(data, copy.from.memory, copy.to.memory, copy.bytes);
   if (!timer_) return;
   const std::string name = data.label.symbol ? *data.label.symbol : "data from " + short_place(data.label.site);
-  next_copy_ = {"copy " + name + " to " + describe(to), "copy", {}, data.bytes, {}};
+  next_copy_ = {"copy " + name + " to " + describe(copy.to.memory), "copy", {}, copy.bytes, {}};
 }
 
 std::string watcher::statements(const std::string& prefix) {

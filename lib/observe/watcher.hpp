@@ -20,7 +20,7 @@ class watcher final : public plan_observer, immovable {
   [[nodiscard]] bool times() const { return timer_.has_value(); }
 
   void planned(operation& next, bool in_graph) override;
-  void copying(const datum& data, memory_id from, memory_id to) override;
+  void copying(const datum& data, const transfer& copy) override;
 
   [[nodiscard]] std::string to_dot();
   /// Writes the files. All work must have finished.

@@ -14,9 +14,7 @@ namespace {
 /// Its grid fills a GPU, and the blocks stride on from there.
 constexpr index_range range_of_unknown_extent{.extents = {std::size_t{1} << 20, 1, 1, 1}};
 
-const instance& instance_of(const task& bound, const task_access& access) {
-  return access.data->instances[access.data->slot_in(bound.memory)];
-}
+const instance& instance_of(const task& bound, const task_access& access) { return access.data->in(bound.memory); }
 
 template <class T>
 void put(std::byte*& position, const T& value) {
@@ -40,11 +38,12 @@ const geometry& remembered_geometry(const index_range& range, bool reduces) {
 // It must store something that its loads could pass, and never to a datum that it also read()s.
 bool gains_from_large_kernel(const task& bound) {
   const auto is_read_only_view = [&](const datum* data) {
-    return std::ranges::any_of(bound.accesses,
-                               [&](const task_access& each) { return each.data == data && !writes(each.mode); });
+    return std::ranges::any_of(bound.accesses, [&](const task_access& each) {
+      return !writes(each.mode) && share_elements(*each.data, *data);
+    });
   };
   bool stores = false;
-  for (const auto& [data, mode] : bound.accesses) {
+  for (const auto& [data, mode, next_use] : bound.accesses) {
     if (writes(mode) && is_read_only_view(data)) return false;
     stores |= mode == access_mode::write || mode == access_mode::rw;
   }
@@ -70,15 +69,15 @@ void pack(const task& bound, const generated_body& body, generated_launch& launc
   if (!body.closure.empty()) std::ranges::copy(body.closure, words + kernel.body_offset);
   put(words, launch_header{nullptr, nullptr, chosen.items, false, chosen.lead,
                            static_cast<std::uint32_t>(chosen.shape.grid.z)});
-  if (is_computed) put(words, instance_of(bound, bound.accesses[kernel.extent_access]).storage->address);
+  if (is_computed) put(words, instance_of(bound, bound.accesses[kernel.extent_access]).address);
   for (std::size_t d = 0; d < body.range.rank && !is_computed; ++d) put(words, body.range.begin[d]);
   for (std::size_t d = 0; d < body.range.rank; ++d) put(words, body.range.extents[d]);
   for (std::size_t i = 0; i < kernel.typed_accesses; ++i) {
     const task_access& access = bound.accesses[i];
     const data_type& type = *access.data->type;
-    if (type.kind == data_kind::token || i == kernel.extent_access) continue;
+    if ((type.kind == data_kind::token && type.rank == 0) || i == kernel.extent_access) continue;
     const instance& copy = instance_of(bound, access);
-    put(pointers, copy.storage->address);
+    put(pointers, copy.address);
     for (std::size_t d = 0; d < type.rank; ++d) put(words, access.data->extents[d]);
     for (std::size_t d = 1; d < type.rank; ++d) put(words, copy.strides[d]);
   }
@@ -96,7 +95,7 @@ view_list views_of(const task& bound) {
   view_list views;
   for (const task_access& access : bound.accesses) {
     const instance& copy = instance_of(bound, access);
-    views.emplace_back(access.data->type, copy.storage->address, access.data->extents, copy.strides);
+    views.emplace_back(access.data->type, copy.address, access.data->extents, copy.strides);
   }
   return views;
 }

@@ -30,7 +30,7 @@ void bottleneck_finder::note(const task& accepted) {
   const bool is_known = position < producers_.size();
   if (is_known) ++producers_[position].tasks;
   ++all_.tasks;
-  for (const auto& [data, mode] : accepted.accesses) {
+  for (const auto& [data, mode, next_use] : accepted.accesses) {
     if (writes(mode)) {
       data->producer = is_known ? static_cast<producer_id>(position + 1) : producer_id::none;
     } else if (data->producer != producer_id::none) {

@@ -72,6 +72,20 @@ byte_layout layout_of(void* address, std::size_t element_size, const dimensions&
   return layout;
 }
 
+std::optional<row_copy> as_rows(const byte_layout& from, const byte_layout& to) {
+  constexpr std::size_t shortest_row = 512;
+  constexpr std::size_t longest_pitch = (std::size_t{1} << 31) - 1;
+  const std::size_t width = std::min(from.run, to.run);
+  const auto pitch_of = [width](const byte_layout& side) { return side.is_contiguous() ? width : side.strides[0]; };
+  const auto fits = [&](const byte_layout& side) {
+    return side.is_contiguous() ||
+           (side.run == width && side.counts[1] == 1 && side.strides[0] >= width && side.strides[0] <= longest_pitch);
+  };
+  const std::size_t rows = std::max(from.counts[0], to.counts[0]);
+  if (!fits(from) || !fits(to) || (rows > 1 && width < shortest_row)) return std::nullopt;
+  return row_copy{width, rows, pitch_of(from), pitch_of(to)};
+}
+
 dimensions packed_strides(const dimensions& extents) {
   dimensions strides{1};
   for (std::size_t d = 1; d < max_rank; ++d) strides[d] = strides[d - 1] * (extents[d - 1] > 0 ? extents[d - 1] : 1);

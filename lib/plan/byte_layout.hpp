@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <sluice/detail/data_description.hpp>
 
 namespace sluice::detail {
@@ -27,6 +28,17 @@ std::size_t span_of(const byte_layout& layout);
 
 /// Exact: tiles of one matrix interleave, but share nothing.
 bool share_a_byte(const byte_layout& a, const byte_layout& b);
+
+/// A copy as rows of one width, each a fixed distance after the last.
+struct row_copy {
+  std::size_t width;
+  std::size_t rows;
+  std::size_t from_pitch;
+  std::size_t to_pitch;
+};
+
+/// None if the layouts need more dimensions, or if the rows are too short for a copy engine to be quick.
+std::optional<row_copy> as_rows(const byte_layout& from, const byte_layout& to);
 
 dimensions packed_strides(const dimensions& extents);
 

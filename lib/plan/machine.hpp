@@ -13,8 +13,18 @@ struct machine {
   bool separate_memories = false;  ///< If not, the one device works in the host's memory.
   bool peer_copies = false;        ///< If not, data goes from device to device through the host.
   std::size_t host_threads = 1;
+  std::size_t device_bytes = unlimited;  ///< The size of the largest device's memory.
+  std::size_t memory_limit = unlimited;  ///< What a context may hold on each device.
+  bool can_evict = true;
+  bool can_spread = true;
 
-  [[nodiscard]] std::size_t memories() const { return separate_memories ? static_cast<std::size_t>(devices) + 1 : 1; }
+  static constexpr std::size_t unlimited = ~std::size_t{0};
+
+  [[nodiscard]] bool has_spread_memory() const { return devices > 1 && peer_copies && can_spread; }
+  /// The host's, each device's, and last the spread one.
+  [[nodiscard]] std::size_t memories() const {
+    return 1 + (separate_memories ? static_cast<std::size_t>(devices) : 0) + (has_spread_memory() ? 1 : 0);
+  }
 
   [[nodiscard]] memory_id memory_of(device_id device) const {
     return separate_memories ? static_cast<memory_id>(index_of_id(device) + 1) : memory_id::host;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <sluice/detail/runtime_api.hpp>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct block_use {
   bool reads;
   bool writes;
   bool only_orders = false;
+  bool may_spoil = false;  ///< It is ordered as a read, but changes elements that no other reader touches.
+  std::uint32_t part = 0;  ///< Its region among the operation's, from 1. With 0, the whole block.
 };
 
 /// A use that follows all earlier ones and precedes all later ones, but through which no failure passes.
@@ -68,6 +71,12 @@ struct transfer {
   endpoint to;
   std::size_t bytes;
   bool urgent;  ///< A caller of wait() is idle until it arrives.
+
+  /// Whether a GPU's copy engine can make it by itself.
+  [[nodiscard]] bool is_direct() const {
+    const auto is_in_reach = [](const endpoint& side) { return side.memory != memory_id::host || side.pinned; };
+    return is_in_reach(from) && is_in_reach(to) && as_rows(from.layout, to.layout).has_value();
+  }
 };
 
 struct operation;
@@ -86,7 +95,7 @@ struct device_control {
 
 /// Returns a block to the system.
 struct release {
-  std::unique_ptr<block> storage;
+  std::shared_ptr<block> storage;
 };
 
 /// Marks the blocks that it writes as unusable.
@@ -118,12 +127,24 @@ struct operation {
   op_list predecessors;          ///< Ascending.
   std::optional<device_id> gpu;  ///< Where it is enqueued. Without one, it runs on a host thread.
   small_vector<block_use, 6> uses;
+  std::vector<region> regions;
   bool is_urgent = false;  ///< As in task.
   task_label label;
   std::shared_ptr<const stopwatch> timed;
   std::variant<barrier, host_call, generated_launch, std::shared_ptr<const fixed_work>, live_body, transfer,
                device_control, std::shared_ptr<replay>, release, spoil>
       work;
+
+  void add_use(block_use use, const region& bounds) {
+    if (bounds.rank > 0) {
+      regions.push_back(bounds);
+      use.part = static_cast<std::uint32_t>(regions.size());
+    }
+    uses.push_back(use);
+  }
+  [[nodiscard]] const region& region_of(const block_use& use) const {
+    return use.part == 0 ? everywhere : regions[use.part - 1];
+  }
 };
 
 /// What an executor has made of something. Only it knows the content.
@@ -137,7 +158,7 @@ struct executable {
 /// A kept graph, lowered once for as long as its data stays at these addresses.
 struct replay {
   operation whole;
-  std::vector<const void*> addresses;
+  std::vector<instance> places;
   std::unique_ptr<executable> built;  ///< By its first launch. It is never lent to other work.
 };
 
@@ -149,7 +170,19 @@ class plan_observer {
   /// An operation inside a graph comes before the one that holds it.
   virtual void planned(operation& next, bool in_graph) = 0;
   /// The next operation is this copy.
-  virtual void copying(const datum& data, memory_id from, memory_id to) = 0;
+  virtual void copying(const datum& data, const transfer& copy) = 0;
+};
+
+/// A copy that went wrong, although its source is intact.
+struct failed_copy {
+  op_id id;
+  std::shared_ptr<block> destination;
+  region bounds;
+};
+
+enum class effort : std::uint8_t {
+  usual,       ///< Some of a GPU's memory is left for CUDA, libraries and scratch.
+  last_resort  ///< Nothing more can be evicted.
 };
 
 /// The planner's only contact with the world.
@@ -160,8 +193,12 @@ class plan_sink {
   plan_sink& operator=(const plan_sink&) = delete;
   virtual ~plan_sink() = default;
 
-  /// Null if there is not enough.
-  virtual void* allocate(memory_id memory, std::size_t bytes) = 0;
+  /// Gives the block an address for its size in its memory. Returns false if there is not enough.
+  virtual bool allocate(block& wanted, effort made) = 0;
+  /// What the user's memory resource said when it last refused, or nothing.
+  [[nodiscard]] virtual std::string last_refusal() const { return {}; }
+  /// Those since the last call.
+  virtual std::vector<failed_copy> take_failed_copies() { return {}; }
   /// May take the operation's content.
   virtual void submit(operation& next) = 0;
   /// The same, but returns only when it has run. Gives the failure that kept it from doing so, if any.

@@ -1,8 +1,7 @@
-// The planner's work on tasks and recordings. Its work on memory and copies is in coherence.cpp.
+// The planner's work on tasks and recordings.
 #include "plan/planner.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "plan/binding.hpp"
@@ -10,40 +9,42 @@
 namespace sluice::detail {
 namespace {
 
-template <class HistoryOf>
-void order(operation& next, op_id horizon, HistoryOf history_of) {
+template <class HistoriesOf>
+void order(operation& next, op_id horizon, HistoriesOf histories_of) {
   for (const block_use& use : next.uses) {
-    if (use.writes) {
-      history_of(*use.target).write(next.id, next.predecessors);
-    } else {
-      history_of(*use.target).read(next.id, next.predecessors, horizon);
+    const auto follow = [&](const region& /*piece*/, access_history& history) {
+      use.writes ? history.write(next.id, next.predecessors) : history.read(next.id, next.predecessors, horizon);
+    };
+    region_map<access_history>& histories = histories_of(*use.target);
+    if (use.part == 0 && !histories.is_cut()) [[likely]] {
+      follow(everywhere, histories.whole());
+      continue;
     }
+    histories.change(next.region_of(use), follow);
+    if (use.part > 0 || !use.writes) continue;
+    histories.reset();
+    follow(everywhere, histories.whole());
   }
   next.predecessors.sort_and_deduplicate();
+  // Parts that overlap make it follow itself.
+  if (!next.predecessors.empty() && next.predecessors.back() == next.id)
+    next.predecessors.erase_from(&next.predecessors.back());
 }
 
-block* block_in(const datum& data, memory_id memory) { return data.instances[data.slot_in(memory)].storage.get(); }
-
-// In place, because copying a struct whose bytes have just been stored stalls the processor.
-void add_use(const task& user, const datum_use& use, operation& into) {
-  into.uses.emplace_back(block_in(*use.data, user.memory), use.reads, use.writes || user.reads_alone, user.reads_alone);
+block_use use_by(const task& user, const datum_use& use) {
+  return {use.data->in(user.memory).storage.get(), use.reads, use.writes || user.reads_alone, user.reads_alone};
 }
-
-void add_data_uses(const recording& whole, memory_id memory, operation& into) {
-  for (const recorded_use& use : whole.uses()) {
-    into.uses.push_back({block_in(*use.data, memory), use.needs_value && use.data->valid.any(), use.writes});
-  }
-}
-
-void mark_written(datum& data, memory_id memory) { data.valid = 1ULL << data.slot_in(memory); }
 
 }  // namespace
 
 planner::planner(const machine& target, plan_sink& sink) : machine_(target), sink_(&sink) {
-  for (std::size_t memory = 0; memory < target.memories(); ++memory) {
-    const bool serves_cpu_tasks = memory == 0 && !target.gpus;
-    pools_.emplace_back(sink, static_cast<memory_id>(memory), serves_cpu_tasks ? target.host_threads : 1);
+  pools_.emplace_back(sink, block_pool::kind{memory_id::host, target.gpus ? 1 : target.host_threads});
+  for (std::size_t index = 1; index < target.memories(); ++index) {
+    const bool is_spread = index > static_cast<std::size_t>(target.devices);
+    pools_.emplace_back(sink, block_pool::kind{.memory = is_spread ? memory_id::spread : static_cast<memory_id>(index),
+                                               .is_exact = target.memory_limit != machine::unlimited});
   }
+  pools_.emplace_back(sink, block_pool::kind{.memory = memory_id::host, .for_eviction = true});
 }
 
 void planner::plan(const task& next) {
@@ -51,37 +52,89 @@ void planner::plan(const task& next) {
   operation launch;
   for (const datum_use& use : uses) {
     const std::size_t slot = use.data->slot_in(next.memory);
-    if (use.reads && !use.data->valid[slot]) make_valid(*use.data, slot, urgency::background);
-    add_use(next, use, launch);
+    if (use.reads && !use.data->valid[slot]) make_valid(*use.data, next.memory, urgency::background);
+    if (use.data->member) [[unlikely]] {
+      add_use(launch, *use.data, next.memory, use_by(next, use));
+    } else {
+      // In place, because copying a struct whose bytes have just been stored stalls the processor.
+      launch.uses.emplace_back(use.data->instances[slot].storage.get(), use.reads, use.writes || next.reads_alone,
+                               next.reads_alone);
+    }
   }
   add_ordering(next, launch.uses);
   bind_work(next, launch);
 
   const auto* const live = std::get_if<live_body>(&next.body);
-  emit(launch, live != nullptr ? urgency::awaited : urgency::background);
+  if (next.share.count > 1) [[unlikely]] {
+    plan_share(next, launch);
+  } else {
+    emit(launch, live != nullptr ? urgency::awaited : urgency::background);
+  }
 
   // What a live body enqueued before it threw stays done, but it does not turn a stale copy into the valid one.
   const bool threw = live != nullptr && *live->thrown;
   for (const datum_use& use : uses) {
-    if (use.writes && (!threw || use.data->valid[use.data->slot_in(next.memory)])) mark_written(*use.data, next.memory);
+    if (use.writes) mark_written(*use.data, next.memory, threw);
   }
 }
 
+// The shares of a loop write the same data at the same time. They are ordered as its readers, between two operations
+// that write it and do nothing.
+void planner::plan_share(const task& next, operation& launch) {
+  const auto is_shared = [&next](const block_use& use) {
+    return use.writes && std::ranges::any_of(next.accesses, [&](const task_access& each) {
+             const bool reduces = each.mode == access_mode::reduce || each.mode == access_mode::reduce_into;
+             return !reduces && each.data->in(next.memory).storage.get() == use.target;
+           });
+  };
+  operation fork;
+  operation join;
+  fork.gpu = join.gpu = next.gpu;
+  fork.regions = join.regions = launch.regions;
+  fork.uses = launch.uses;
+  for (block_use& use : launch.uses) {
+    if (!is_shared(use)) continue;
+    join.uses.push_back({use.target, false, true, true, false, use.part});
+    use = {use.target, true, false, false, true, use.part};
+  }
+  if (next.share.is_first()) emit(fork, urgency::background);
+  emit(launch, urgency::background);
+  if (next.share.is_last()) emit(join, urgency::background);
+}
+
+// A part's elements that have no value may bear the failure of the block's last owner, so they are not read.
+void planner::add_use(operation& into, datum& data, memory_id memory, block_use how) {
+  how.target = data.in(memory).storage.get();
+  if (!data.member) {
+    how.reads &= data.valid.any();
+  } else if (how.reads) {
+    const auto if_valid = [&how](const holding_list& holders) {
+      const holding* const own = std::ranges::find(holders, how.target->holds, &holding::in);
+      return own->is_valid ? own->in : nullptr;
+    };
+    const std::vector<piece> with_values = pieces_of(*data.member->in, data.bounds(), if_valid);
+    how.reads = with_values.size() == 1 && with_values[0].bounds == data.bounds();
+    if (!how.reads) {
+      for (const piece& each : with_values) into.add_use({how.target, true, false}, each.bounds);
+    }
+  }
+  into.add_use(how, data.bounds());
+}
+
 void planner::plan(const recording& whole, device_id gpu) {
-  const memory_id memory = machine_.memory_of(gpu);
-  for (const recorded_use& use : whole.uses()) reserve(*use.data, memory);
   operation launch;
   lower(whole, gpu, launch);
-  emit_whole(whole, memory, launch, urgency::background);
+  emit_whole(whole, machine_.memory_of(gpu), launch, urgency::background);
 }
 
 std::shared_ptr<replay> planner::prepare(const recording& whole, device_id gpu, std::shared_ptr<replay> known) {
-  const auto address_of = [&](const recorded_use& use) -> const void* {
-    return reserve(*use.data, machine_.memory_of(gpu)).storage->address;
+  const auto is_at = [&](const instance& then, const recorded_use& use) {
+    const instance& now = use.data->in(machine_.memory_of(gpu));
+    return then.storage == now.storage && then.address == now.address && then.strides == now.strides;
   };
-  if (known && std::ranges::equal(known->addresses, whole.uses(), {}, {}, address_of)) return known;
+  if (known && std::ranges::equal(known->places, whole.uses(), is_at)) return known;
   auto made = std::make_shared<replay>();
-  std::ranges::transform(whole.uses(), std::back_inserter(made->addresses), address_of);
+  for (const recorded_use& use : whole.uses()) made->places.push_back(use.data->in(machine_.memory_of(gpu)));
   plan_observer* const observer = std::exchange(observer_, nullptr);  // Nothing runs yet.
   lower(whole, gpu, made->whole);
   observer_ = observer;
@@ -102,16 +155,30 @@ std::shared_ptr<failure> planner::hand_over(const recording& whole, device_id gp
   return emit_whole(whole, machine_.memory_of(gpu), ready, urgency::awaited);
 }
 
+std::shared_ptr<failure> planner::hand_over(const task& unseen) {
+  const auto& [data, mode, next_use] = unseen.accesses[0];
+  if (reads(mode)) make_valid(*data, unseen.memory, urgency::background);
+  operation ready;
+  add_use(ready, *data, unseen.memory, {nullptr, reads(mode), writes(mode)});
+  std::shared_ptr<failure> outcome = emit(ready, urgency::awaited);
+  if (writes(mode)) mark_written(*data, unseen.memory);
+  return outcome;
+}
+
 void planner::await_host_launches() {
   operation last;
   last.uses.push_back(turn_at(host_launch_order_));
   emit(last, urgency::awaited);
 }
 
+void planner::add_data_uses(const recording& whole, memory_id memory, operation& into) {
+  for (const recorded_use& use : whole.uses()) add_use(into, *use.data, memory, {nullptr, use.needs_value, use.writes});
+}
+
 std::shared_ptr<failure> planner::emit_whole(const recording& whole, memory_id memory, operation& launch,
                                              urgency when) {
   for (const recorded_use& use : whole.uses()) {
-    if (use.needs_value) make_valid(*use.data, use.data->slot_in(memory), urgency::background);
+    if (use.needs_value) make_valid(*use.data, memory, urgency::background);
   }
   add_data_uses(whole, memory, launch);
   std::shared_ptr<failure> outcome = emit(launch, when);
@@ -127,7 +194,7 @@ void planner::lower(const recording& whole, device_id gpu, operation& into) {
   auto& lowered = into.work.emplace<device_control>(
       device_control{whole.kind(), whole.header().count, nullptr, 0, {}, whole.stop_word()});
   if (const std::shared_ptr<datum>& flag = whole.flag()) {
-    lowered.flag = block_in(*flag, machine_.memory_of(gpu));
+    lowered.flag = flag->in(machine_.memory_of(gpu)).storage.get();
     lowered.flag_size = flag->bytes;
   }
   lowered.body.reserve(whole.items().size());
@@ -154,7 +221,7 @@ void planner::lower_items(const recording& sequence, device_id gpu, operation& i
       add_data_uses(*inner, machine_.memory_of(gpu), step);
     } else {
       const task& recorded = std::get<task>(item);
-      for (const datum_use& use : merged_uses(recorded)) add_use(recorded, use, step);
+      for (const datum_use& use : merged_uses(recorded)) step.add_use(use_by(recorded, use), use.data->bounds());
       add_ordering(recorded, step.uses);
       bind_work(recorded, step);
       if (observer_ != nullptr) observer_->planned(step, true);
@@ -162,7 +229,7 @@ void planner::lower_items(const recording& sequence, device_id gpu, operation& i
     for (const block_use& use : step.uses) {
       if (use.only_orders && !use.reads && !histories.contains(use.target)) into.uses.push_back(use);
     }
-    order(step, op_id::none, [&](const block& target) -> access_history& { return histories[&target]; });
+    order(step, op_id::none, [&](const block& target) -> region_map<access_history>& { return histories[&target]; });
   }
 }
 
@@ -180,19 +247,21 @@ void planner::add_ordering(const task& next, small_vector<block_use, 6>& uses) {
 
 std::shared_ptr<failure> planner::emit(operation& next, urgency when) {
   next.id = std::exchange(next_id_, successor(next_id_));
-  order(next, sink_->horizon(), [](block& target) -> access_history& { return target.history; });
+  order(next, sink_->horizon(), [](block& target) -> region_map<access_history>& { return target.history; });
   if (observer_ != nullptr) observer_->planned(next, false);
-  if (when != urgency::background) return sink_->await(next);
+  if (when == urgency::awaited || when == urgency::urgent) return sink_->await(next);
   sink_->submit(next);
   return nullptr;
 }
 
 void planner::add_to(statistics& totals) const {
   for (const block_pool& pool : pools_) totals.allocations += pool.allocations();
-  totals.copies += copied_.copies;
-  totals.bytes_copied += copied_.bytes_copied;
-  totals.bytes_to_device += copied_.bytes_to_device;
-  totals.bytes_to_host += copied_.bytes_to_host;
+  totals.copies += counted_.copies;
+  totals.bytes_copied += counted_.bytes_copied;
+  totals.bytes_to_device += counted_.bytes_to_device;
+  totals.bytes_to_host += counted_.bytes_to_host;
+  totals.evictions += counted_.evictions;
+  totals.peak_device_bytes = counted_.peak_device_bytes;
 }
 
 }  // namespace sluice::detail

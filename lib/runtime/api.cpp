@@ -4,10 +4,12 @@
 #include <iterator>
 #include <sluice/context.hpp>
 #include <sluice/error.hpp>
+#include <sluice/partition.hpp>
 #include <utility>
 
 #include "execute/task_scope.hpp"
 #include "runtime/runtime.hpp"
+#include "support/text.hpp"
 
 namespace sluice {
 
@@ -26,6 +28,10 @@ statistics context::statistics() const { return runtime_->totals(); }
 namespace detail {
 
 access& access_list::spill() {
+  if (size_ == most_dependencies) {
+    throw usage_error("add_deps: a task has at most " + std::to_string(most_dependencies) +
+                      " dependencies. Name the whole instead of its parts, or use a token.");
+  }
   if (spilled_.empty()) {
     spilled_.reserve(4 * local_.size());
     std::ranges::move(local_, std::back_inserter(spilled_));
@@ -35,6 +41,30 @@ access& access_list::spill() {
 
 datum_ref create_datum(runtime& owner, const data_description& description, source_site site) {
   return owner.create_datum(description, site);
+}
+
+datum_ref create_private_copy(const task_request& request, const access& original) {
+  return request.owner->create_private_copy(request, original);
+}
+
+index_range range_of(const datum_ref& datum) {
+  return {std::max<std::size_t>(datum->data()->type->rank, 1), {}, datum->data()->extents};
+}
+
+turn::turn(const task_request& request) : owner_(request.owner.get()), shares_(owner_->begin_turn(request)) {}
+turn::~turn() { owner_->end_turn(); }
+
+std::string member_name(const std::string& whole, std::string_view list, std::size_t index) {
+  return whole + "." + std::string(split(list, ", ").at(index));
+}
+
+void reject_partition(const char* problem, source_site site) {
+  throw usage_error(describe("partition", site) + ": " + problem);
+}
+
+void reject_part_index(std::size_t dimension, long long index, std::size_t count) {
+  throw usage_error("a partition has no part " + std::to_string(index) + " in dimension " + std::to_string(dimension) +
+                    ": it has " + std::to_string(count) + " there, numbered from 0.");
 }
 
 void wait_for(runtime& owner, const datum_ref& datum, void* destination, source_site site) {
@@ -108,6 +138,12 @@ std::uint64_t checked_count(long long count, source_site site) {
 
 void check_swappable(const datum_ref& a, const datum_ref& b, source_site site) {
   if (!a || !b) throw usage_error(describe("swap", site) + ": " + empty_handle_problem);
+  if (&a->owner() != &b->owner()) return;  // The task says so.
+  const runtime::call guard(a->owner(), "swap", site);
+  if (share_elements(*a->data(), *b->data()) && a->data()->bounds() != b->data()->bounds()) {
+    throw usage_error(describe("swap", site) + ": " + describe(a->data()->label) + " and " +
+                      describe(b->data()->label) + " overlap. Swap only parts that have no element in common.");
+  }
   if (a->data()->extents == b->data()->extents) return;
   throw usage_error(describe("swap", site) + ": " + describe(a->data()->label) + " and " + describe(b->data()->label) +
                     " have different extents. Swap only data of one shape.");

@@ -34,7 +34,9 @@ std::string runtime::why_on_host(const recording& driven) const {
   if (backend_ == backend::stream && !gpu_->joins_capture()) return "the back end is stream";
   if (host_loops_ == host_loops::force) return "SLUICE_HOST_LOOPS or options.host_loops is force";
   if (!has_conditional_nodes_) return "the driver is older than 12.8, and lacks conditional nodes";
-  return "dumping values, or stopping at a difference, needs the host";
+  if (inspector_ && !inspector_->allows_graph(driven))
+    return "dumping values, or stopping at a difference, needs the host";
+  return "its data does not fit on the device all at once";
 }
 
 // Before anything has run, so that nothing has changed.
@@ -65,7 +67,8 @@ void runtime::note_host_control(const recording& driven) {
 void runtime::run(const recording& whole, std::shared_ptr<replay>* prepared) {
   const bool deserves_graph = whole.has_control() || (whole.header().is_kept && !whole.has_logs());
   if (deserves_graph && can_be_graph(whole) && (!inspector_ || inspector_->allows_graph(whole))) {
-    return run_as_graph(whole, prepared);
+    if (planner_.try_reserve(whole, *whole.single_device())) return run_as_graph(whole, prepared);
+    if (gpu_->joins_capture() || (host_loops_ == host_loops::forbid && whole.has_control())) reserve_for_graph(whole);
   }
   if (whole.kind() == control_kind::once) {
     run_items(whole);
@@ -86,13 +89,20 @@ void runtime::run(const recording::item& item) {
   const task& next = std::get<task>(item);
   planner_.reserve(next);
   for (const task_access& each : next.accesses) {
-    if (!reads(each.mode) || each.data->valid.any() || next.label.site.line == 0) continue;
+    if (!reads(each.mode) || each.data->has_value() || next.label.site.line == 0) continue;
     const std::string problem = describe(next.label) + " reads " + describe(each.data->label) +
                                 ", which has never been written: the body that writes it has not run";
     planner_.spoil_value(*each.data, scheduler_.failures().add(planner_.next_id(), problem,
                                                                std::make_exception_ptr(usage_error(problem)), true));
   }
   plan(next);
+}
+
+void runtime::reserve_for_graph(const recording& whole) {
+  if (planner_.try_reserve(whole, *whole.single_device())) return;
+  throw out_of_memory("it must be one CUDA graph, but its data does not fit on device " +
+                      std::to_string(index_of_id(*whole.single_device())) +
+                      " all at once, at the addresses that it was recorded with. Record less, or allow host loops.");
 }
 
 void runtime::run_as_graph(const recording& whole, std::shared_ptr<replay>* prepared) {

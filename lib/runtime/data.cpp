@@ -17,8 +17,8 @@ std::uint64_t next_serial() {
 
 }  // namespace
 
-datum_owner::datum_owner(std::shared_ptr<runtime> owner, std::shared_ptr<datum> data)
-    : owner_(std::move(owner)), data_(std::move(data)), wraps_array_(data_->home) {}
+datum_owner::datum_owner(std::shared_ptr<runtime> owner, std::shared_ptr<datum> data, datum_ref whole)
+    : owner_(std::move(owner)), data_(std::move(data)), whole_(std::move(whole)), wraps_array_(data_->home) {}
 
 datum_ref runtime::create_datum(const data_description& description, source_site site) {
   const call guard(*this, "logical_data", site);
@@ -78,7 +78,7 @@ transfer::endpoint runtime::locate(const user_array& array, const datum& data) {
     if (!home.layout.is_contiguous()) reject_in_users_capture("a host array must be contiguous. Wrap a packed copy");
   } else if (array.where.kind == place_kind::host) {
     throw usage_error("data_place::host() was given for an array in a GPU's memory. Leave the place out.");
-  } else if (!said_device || !machine_.peer_copies) {
+  } else if (!said_device || !found.may_be_any_device) {
     home.memory = machine_.memory_of(*found.device);
   }
   return home;
@@ -94,24 +94,82 @@ void runtime::check_usable(const datum_ref& handle, bool needs_value) const {
 }
 
 void runtime::check_has_value(const datum& data, const open_recording* ignored) const {
-  if (data.valid.any()) return;
+  if (data.has_value()) return;
   bool is_in_loop = false;
   // A kept graph's inputs need their values only when it is launched.
   const bool may_get_one = std::ranges::any_of(open_, [&](const open_recording& each) {
-    const recorded_use* const use = each.body->use_of(data);
     // A branch's earlier cases have not run, unless in an earlier pass.
     is_in_loop |= is_loop(each.body->kind());
     if (is_branch(each.body->kind()) && !is_in_loop) return false;
-    return each.body->header().is_kept || (&each != ignored && use != nullptr && use->writes);
+    return each.body->header().is_kept || (&each != ignored && each.body->writes_any_of(data));
   });
   if (!may_get_one) {
     throw usage_error(describe(data.label) +
-                      " is read, but has never been written. Use write() first, or make it with "
+                      " is read, but has never been written, or has been discarded. Use write() first, or make it with "
                       "ctx.logical_data(shape, value).");
   }
 }
 
+void runtime::check_allowed(const datum& data, bool is_written) const {
+  for (const restriction& each : data.whole().restrictions) {
+    if (!each.bounds.overlaps(data.bounds())) continue;
+    if (each.why == restriction::reason::read_only) {
+      if (is_written)
+        throw usage_error("it changes " + describe(data.label) + ", which was set read-only. Use read().");
+    } else if (is_written || each.why == restriction::reason::frozen_to_change) {
+      throw usage_error((is_written ? "it changes " : "it reads ") + describe(data.label) + ", which is frozen by " +
+                        describe("freeze", each.site) + ". Call unfreeze() first.");
+    }
+  }
+}
+
+memory_id runtime::memory_at(place where) const {
+  if (where.kind == place_kind::all_devices && machine_.has_spread_memory()) return memory_id::spread;
+  return where.kind == place_kind::host ? memory_id::host : machine_.memory_of(device_at(where));
+}
+
+// For the runtime's own work on one datum. It has no body yet.
+task runtime::task_on(const datum_ref& handle, access_mode mode, memory_id memory, const char* symbol,
+                      source_site site) const {
+  task made;
+  made.label = {task_kind::task, site, symbol};
+  made.memory = memory;
+  if (gpu_ && memory != memory_id::host) made.gpu = device_of(memory);
+  made.accesses.push_back({handle->data().get(), mode});
+  return made;
+}
+
+// In a recording it does nothing: a graph's data is in place before it starts.
+void runtime::prefetch(const datum_ref& handle, place where, source_site site) {
+  const call guard(*this, "prefetch", site);
+  try {
+    check_allowed(*handle->data(), false);
+    if (where.kind == place_kind::any_device) throw usage_error("device_auto() needs a task. Name a device.");
+    const memory_id memory = memory_at(where);
+    if (!open_.empty() || (gpu_ && gpu_->joins_capture())) return;
+    planner_.reserve(task_on(handle, access_mode::read, memory, "prefetch", site));
+    planner_.prefetch(*handle->data(), memory);
+  } catch (...) {
+    rethrow_from(describe("prefetch", site));
+  }
+}
+
+// In a recording it does nothing, because the body may never run.
+void runtime::discard(const datum_ref& handle, source_site site) {
+  const call guard(*this, "discard", site);
+  try {
+    check_allowed(*handle->data(), true);
+  } catch (...) {
+    rethrow_from(describe("discard", site));
+  }
+  if (open_.empty()) planner::discard_value(*handle->data());
+}
+
 void runtime::wait(const datum_ref& handle, void* destination, source_site site) {
+  await_unlocked("wait", site, [&] {
+    const bool is_ours = handle && &handle->owner() == this;
+    return scheduler_.left_of(is_ours ? planner::writers_of(*handle->data()) : op_list{});
+  });
   const call guard(*this, "wait", site);
   if (!open_.empty()) {
     reject_while_recording(handle ? "wait for " + describe(handle->data()->label) : "wait", site,
@@ -120,6 +178,7 @@ void runtime::wait(const datum_ref& handle, void* destination, source_site site)
   std::shared_ptr<failure> outcome;
   try {
     check_usable(handle, true);
+    check_allowed(*handle->data(), false);
     reject_in_users_capture("no value exists yet. Wrap an array, and read it after launching the graph");
     outcome = planner_.read(*handle->data(), destination);
     if (inspector_) inspector_->catch_up();
@@ -173,15 +232,17 @@ void runtime::forget_dropped() noexcept {
 // Gives the user's array back. Recordings go on with a copy.
 void runtime::forget(datum& data) noexcept {
   data.has_handle = false;
-  if (!data.home) return;
-  const bool used_in_place = *data.home != data.spare_slot() && *data.home != data.slot_in(memory_id::host);
+  if (data.users_array() == nullptr) return;
+  const block* const array = data.users_array()->storage.get();
+  const bool used_in_place = array->memory != memory_id::host && data.users_array()->strides[0] == 1;
   std::vector<std::exception_ptr*> affected;
   const auto note = [&](const recording& body, std::exception_ptr& defect) {
-    const recorded_use* const use = body.use_of(data);
-    if (use == nullptr) return;
+    const auto is_its = [&data](const recorded_use& use) { return &use.data->whole() == &data; };
+    const auto has_address = [array](const recorded_use& use) { return use.fixed.storage.get() == array; };
+    if (data.member ? std::ranges::none_of(body.uses(), is_its) : body.use_of(data) == nullptr) return;
     affected.push_back(&defect);
     // A copy of a host array would be made now, and not in each launch of the user's graph.
-    if (used_in_place ? !use->address_fixed : !gpu_ || !gpu_->joins_capture()) return;
+    if (used_in_place ? std::ranges::none_of(body.uses(), has_address) : !gpu_ || !gpu_->joins_capture()) return;
     defect = std::make_exception_ptr(usage_error(
         "the last handle to " + describe(data.label) +
         " was dropped, but recorded CUDA work holds the address of that array. Keep a handle for as long as "
@@ -200,8 +261,8 @@ void runtime::forget(datum& data) noexcept {
 }
 
 void runtime::detach(datum& data, bool keeps_value) {
-  if (!data.home) return;
-  arrays_.remove(data, data.instances[*data.home].storage->address);
+  if (data.users_array() == nullptr) return;
+  arrays_.remove(data, data.users_array()->address);
   planner_.detach(data, keeps_value);
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <sluice/detail/data_handle.hpp>
 #include <sluice/error.hpp>
 #include <utility>
@@ -59,13 +60,36 @@ std::string data_handle::symbol() const {
 void data_handle::set_read_only() const {
   const datum_owner& frozen = required(datum_, "set_read_only");
   const runtime::call call(frozen.owner(), "set_read_only", {}, runtime::call::even_if_finalized);
-  frozen.data()->read_only = true;
+  detail::datum& data = *frozen.data();
+  const restriction added{restriction::reason::read_only, data.bounds(), {}};
+  if (std::ranges::count(data.whole().restrictions, added) == 0) data.whole().restrictions.push_back(added);
 }
 
 void data_handle::set_auto_dump(bool enabled) const {
   const datum_owner& chosen = required(datum_, "set_auto_dump");
   const runtime::call call(chosen.owner(), "set_auto_dump", {}, runtime::call::even_if_finalized);
   chosen.data()->is_inspected = enabled;
+}
+
+void data_handle::set_write_back(bool enabled) const {
+  const datum_owner& chosen = required(datum_, "set_write_back");
+  const runtime::call call(chosen.owner(), "set_write_back", {}, runtime::call::even_if_finalized);
+  if (&chosen.data()->whole() != chosen.data().get()) {
+    throw usage_error("set_write_back: " + describe(chosen.data()->label) + " is a part. Call it on the whole.");
+  }
+  chosen.data()->writes_back = enabled;
+}
+
+void data_handle::discard(source_site site) const {
+  required(datum_, describe("discard", site)).owner().discard(datum_, site);
+}
+
+void data_handle::prefetch(place where, source_site site) const {
+  required(datum_, describe("prefetch", site)).owner().prefetch(datum_, where, site);
+}
+
+datum_ref data_handle::part(const part_description& description, source_site site) const {
+  return required(datum_, describe("part", site)).owner().create_part(datum_, description, site);
 }
 
 }  // namespace sluice::detail

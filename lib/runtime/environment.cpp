@@ -146,4 +146,8 @@ observation_settings read_observation_settings(const observation_options& chosen
   return read;
 }
 
+std::uint64_t read_memory_limit(std::optional<std::uint64_t> chosen) {
+  return bytes_setting(chosen, "SLUICE_MEMORY_LIMIT").value_or(0);
+}
+
 }  // namespace sluice::detail

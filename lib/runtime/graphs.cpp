@@ -22,9 +22,7 @@ void runtime::check_launch(const graph_state& launched) const {
   if (launched.defect) std::rethrow_exception(launched.defect);
   for (const recorded_use& use : launched.body->uses()) {
     if (use.reads_first) check_has_value(*use.data);
-    if (use.writes && use.data->read_only) {
-      throw usage_error("it changes " + describe(use.data->label) + ", which has since been set read-only.");
-    }
+    check_allowed(*use.data, use.writes);
   }
 }
 
@@ -32,6 +30,7 @@ void runtime::launch(graph_state& launched, source_site site) {
   const call guard(*this, "launch", site);
   try {
     check_launch(launched);
+    if (!open_.empty()) check_depth(launched.body->depth(), "");
     if (drawing* const drawn = picture()) drawn->add_launch(*launched.body, site);
     submit(launched.body, &launched.prepared);
   } catch (...) {
@@ -49,6 +48,7 @@ std::string runtime::to_dot(graph_state& drawn, dot_flags flags, source_site sit
   }
   try {
     const device_id device = *whole.single_device();
+    reserve_for_graph(whole);
     const std::shared_ptr<const recording> lowered =
         whole.has_logs() ? make_log_pump(device).on_device(whole) : drawn.body;
     return gpu_->build_graph(planner_.prepare(*lowered, device, nullptr)->whole)->to_dot(flags);
@@ -71,8 +71,12 @@ CUgraph_st* runtime::native_handle(graph_state& wanted, source_site site) {
       throw usage_error("it is not one CUDA graph, because " + why_on_host(whole) + ". Call launch().");
     }
     check_launch(wanted);
+    reserve_for_graph(whole);
     wanted.prepared = planner_.prepare(whole, *whole.single_device(), wanted.prepared);
-    if (wanted.given_for != wanted.prepared) wanted.given.push_back(gpu_->build_graph(wanted.prepared->whole));
+    if (wanted.given_for != wanted.prepared) {
+      wanted.given.push_back(gpu_->build_graph(wanted.prepared->whole));
+      for (const instance& each : wanted.prepared->places) wanted.lent.push_back(each.storage->lent.take());
+    }
     wanted.given_for = wanted.prepared;
     outcome = planner_.hand_over(whole, *whole.single_device());
   } catch (...) {

@@ -19,7 +19,7 @@ std::shared_ptr<const recording> log_pump::on_device(const recording& whole) {
     sending.stop = &ring_.cursor->stop;
     log_body body{.log = ring_, .tag = static_cast<std::uint32_t>(logs_.size())};
     for (const task_access& scalar : each.accesses) {
-      const void* const address = planner_->reserve(*scalar.data, sending.memory).storage->address;
+      const void* const address = planner_->reserve(*scalar.data, sending.memory).address;
       body.scalars[body.count++] = {static_cast<const std::byte*>(address), scalar.data->bytes};
     }
     sending.body = one_thread_body(*kernel_, body);

@@ -8,8 +8,18 @@
 
 namespace sluice::detail {
 
+// Trees are walked by recursion, here and inside CUDA.
+void runtime::check_depth(std::size_t added, const std::string& origin) const {
+  const auto around =
+      std::ranges::count_if(open_, [](const open_recording& each) { return nests(each.body->header()); });
+  if (static_cast<std::size_t>(around) + added <= most_nested) return;
+  throw usage_error(origin + "loops, branches and graphs would be nested more than " + std::to_string(most_nested) +
+                    " deep. Look for a recursion that only a task's result would end: bodies are recorded first.");
+}
+
 std::uint64_t runtime::begin_recording(const control_header& header) {
   const call guard(*this, header.operation, header.site);
+  if (nests(header) && open_.size() >= most_nested) check_depth(1, describe(header) + ": ");
   open_recording& begun = open_.emplace_back(this, header);
   begun.number = ++recordings_;
   begun.tasks_before = counted_.tasks;

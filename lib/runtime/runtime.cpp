@@ -19,7 +19,8 @@ std::unique_ptr<accelerator> accelerator_for(const settings& chosen) {
   const gathering gathers = chosen.backend == backend::graph ? gathering::all
                             : replays                        ? gathering::repeats
                                                              : gathering::none;
-  return make_accelerator({chosen.virtual_devices, gathers, chosen.enabled, chosen.stream});
+  return make_accelerator(
+      {chosen.virtual_devices, gathers, chosen.enabled, chosen.stream, chosen.resources.device.has_value()});
 }
 
 machine machine_for(const settings& chosen, const accelerator* gpu, const worker_pool* pool) {
@@ -27,6 +28,7 @@ machine machine_for(const settings& chosen, const accelerator* gpu, const worker
                  .separate_memories = chosen.virtual_devices > 0,
                  .peer_copies = true};
   if (gpu != nullptr) result = gpu->description();
+  if (chosen.memory_limit > 0) result.memory_limit = chosen.memory_limit;
   result.host_threads = pool != nullptr ? pool->workers() + 1 : 1;
   return result;
 }
@@ -64,6 +66,8 @@ runtime::call::call(runtime& owner, function_ref<std::string()> origin, toleranc
     throw usage_error(origin() + ": the context has been finalized. Make a new one, or call finalize() later.");
   }
   owner.in_call_ = true;
+  if (const std::thread::id caller = std::this_thread::get_id(); caller != owner.first_caller_) owner.is_shared_ = true;
+  if (!owner.scheduler_.failures().is_clean()) owner.planner_.forget_failed_copies();
   if (owner.has_dropped_.load(std::memory_order_acquire)) owner.forget_dropped();
 }
 
@@ -78,12 +82,18 @@ runtime::runtime(const settings& chosen)
       backend_(!gpu_ && chosen.backend == backend::automatic ? backend::cpu : chosen.backend),
       pool_(backend_ == backend::serial ? nullptr : std::make_shared<worker_pool>(chosen.workers)),
       machine_(machine_for(chosen, gpu_.get(), pool_.get())),
-      scheduler_(this, gpu_.get(), pool_, chosen.enabled),
+      scheduler_(this, gpu_.get(), pool_, chosen.enabled, chosen.resources),
       planner_(machine_, scheduler_),
       host_loops_(chosen.host_loops),
       has_conditional_nodes_(gpu_ && host_loops_ != host_loops::force && has_conditional_nodes()) {
   if (chosen.observation.is_on()) watcher_ = std::make_unique<watcher>(chosen.observation, gpu_.get());
   if (chosen.enabled.has(optimization::priorities) && !chosen.stream) bottlenecks_.emplace();
+  if (machine_.devices > 1) chooser_.emplace(machine_);
+  if (gpu_ && gpu_->joins_capture() && (chosen.resources.host || chosen.resources.device)) {
+    throw setting_error(
+        "options.stream is being captured, so the context's memory must last as long as that graph, and cannot come "
+        "from a memory resource. Leave host_memory and device_memory out.");
+  }
   planner_.watch_with(watcher_.get());
   may_run_unplanned_ = !gpu_ && pool_ && !machine_.separate_memories && !watcher_ && !chosen.inspection.is_on() &&
                        chosen.enabled.has(optimization::inline_tasks);
@@ -122,7 +132,25 @@ void runtime::mark(std::string_view name, source_site site) {
   if (inspector_ && open_.empty()) inspector_->mark(name);
 }
 
+// Other threads may go on submitting meanwhile, and the work may even be waiting for one of them.
+void runtime::await_unlocked(const char* operation, source_site site, function_ref<scheduler::awaited()> find) {
+  scheduler::awaited work;
+  {
+    const call guard(*this, operation, site);
+    if (!open_.empty()) return;
+    work = find();
+    // A lone thread hears sooner of a result on the GPU by way of the copy itself.
+    if (!is_shared_ || (gpu_ && gpu_->joins_capture())) work.on_gpu.clear();
+  }
+  try {
+    scheduler_.finish(work);
+  } catch (...) {
+    rethrow_from(describe(operation, site));
+  }
+}
+
 cudaStream_t runtime::fence(source_site site) {
+  await_unlocked("fence", site, [this] { return scheduler_.host_work_left(); });
   const call guard(*this, "fence", site);
   reject_while_recording("fence", site, "Call it after the loop.");
   scheduler_.finish_host_work(op_id::none);
@@ -138,6 +166,7 @@ void runtime::finalize(source_site site) {
   if (finalized_) return;
   // Without a site, the last context is going, and an unfinished loop can never run.
   if (site.line != 0) reject_while_recording("finalize", site, "Call it after the loop.");
+  if (site.line != 0) reject_while_frozen(site);
   shut_down();
 
   const auto failures = scheduler_.failures().unreported();
@@ -159,6 +188,7 @@ void runtime::shut_down() {
                                 false);
     }
   };
+  while (!frozen_.empty()) log_errors([this] { thaw(*frozen_.front(), std::nullopt, frozen_.front()->imposed.site); });
   for (datum* const data : data_) log_errors([&] { detach(*data, false); });
   scheduler_.finish_host_work(op_id::none);
   if (gpu_) log_errors([this] { gpu_->queue().finish(); });

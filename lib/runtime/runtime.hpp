@@ -1,5 +1,5 @@
-// The state behind a context. Its parts are in runtime.cpp (life cycle), data.cpp, tasks.cpp, unplanned.cpp,
-// recordings.cpp, control.cpp (running them) and graphs.cpp.
+// The state behind a context. Its parts are in runtime.cpp (life cycle), data.cpp, parts.cpp, frozen.cpp,
+// tasks.cpp, unplanned.cpp, recordings.cpp, control.cpp (running them) and graphs.cpp.
 #pragma once
 
 #include <atomic>
@@ -11,12 +11,14 @@
 #include <optional>
 #include <sluice/detail/runtime_api.hpp>
 #include <string>
+#include <thread>
 #include <unordered_set>
 #include <vector>
 
 #include "execute/scheduler.hpp"
 #include "observe/watcher.hpp"
 #include "plan/bottlenecks.hpp"
+#include "plan/device_chooser.hpp"
 #include "plan/interruptible_loop.hpp"
 #include "plan/planner.hpp"
 #include "runtime/log_pump.hpp"
@@ -28,6 +30,9 @@ namespace sluice::detail {
 
 inline constexpr const char* empty_handle_problem =
     "the handle is empty: it was default-constructed or moved from. Assign it the result of ctx.logical_data.";
+
+inline constexpr std::size_t most_nested = 64;
+inline constexpr std::size_t most_dependencies = std::size_t{1} << 20;
 
 /// Rethrows the current exception. One of Sluice's own keeps its type, and gets `origin` before its message.
 [[noreturn]] void rethrow_from(const std::string& origin);
@@ -42,6 +47,21 @@ struct graph_state {
   /// Given to the user, who may hold any of them. The last was made from `given_for`.
   std::vector<std::unique_ptr<native_graph>> given;
   std::shared_ptr<replay> given_for;
+  std::vector<claim::token> lent;  ///< Of the blocks that those use.
+};
+
+/// What a sluice::frozen_data refers to.
+struct frozen_state {
+  struct loan {
+    fixed_place place;
+    claim::token holds;
+  };
+
+  datum_ref handle;
+  access_mode mode;
+  place where;
+  restriction imposed;
+  std::map<memory_id, loan> lent;  ///< The copies that the user has been given.
 };
 
 /// What a last handle leaves for its runtime to deal with.
@@ -61,6 +81,19 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   /// The last handle is gone. Any thread may call this, at any moment.
   void drop(leftover dropped, bool wraps_array) noexcept;
   void wait(const datum_ref& handle, void* destination, source_site site);
+
+  datum_ref create_part(const datum_ref& of, const part_description& description, source_site site);
+  datum_ref create_private_copy(const task_request& request, const access& original);
+  void prefetch(const datum_ref& handle, place where, source_site site);
+  void discard(const datum_ref& handle, source_site site);
+
+  void freeze(const std::shared_ptr<frozen_state>& state);
+  view lend(frozen_state& frozen, place where, std::optional<cudaStream_t> stream, source_site site);
+  void unfreeze(frozen_state& frozen, std::optional<cudaStream_t> stream, source_site site);
+
+  /// For a task of several submissions: keeps other threads out until end_turn(). Returns the number of its shares.
+  std::uint32_t begin_turn(const task_request& request);
+  void end_turn() noexcept { mutex_.unlock(); }
 
   [[nodiscard]] bool runs_on_gpu(const task_request& request, body_target target) const;
   void submit_host(const task_request& request, host_work& work, work_keeper keep);
@@ -121,15 +154,24 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void check_usable(const datum_ref& handle, bool needs_value) const;
   void reject_while_recording(const std::string& operation, source_site site, const char* advice) const;
   void reject_in_users_capture(const char* problem) const;
+  void check_allowed(const datum& data, bool is_written) const;
+  [[nodiscard]] memory_id memory_at(place where) const;
+  void await_unlocked(const char* operation, source_site site, function_ref<scheduler::awaited()> find);
   void forget(datum& data) noexcept;
   void detach(datum& data, bool keeps_value);
   void forget_dropped() noexcept;
   void shut_down();
 
+  [[nodiscard]] task task_on(const datum_ref& handle, access_mode mode, memory_id memory, const char* symbol,
+                             source_site site) const;
+  void thaw(frozen_state& frozen, std::optional<cudaStream_t> stream, source_site site);
+  void reject_while_frozen(source_site site) const;
+
   void require_gpu(const task_request& request) const;
   [[nodiscard]] std::optional<device_id> device_for(const task_request& request, bool on_gpu) const;
   void accept(const task_request& request, bool on_gpu, task& accepted);
-  void check_access(const task_request& request, const access& checked, memory_id memory) const;
+  void check_access(const task_request& request, const access& checked) const;
+  void check_place(const access& checked, memory_id memory) const;
   void add(const task_request& request, task& accepted);
   void plan(const task& next);
 
@@ -140,6 +182,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   std::exception_ptr run_at_once(host_work& work, const view_list& views, const char* name);
   void plan_failure(task failed, std::exception_ptr thrown);
 
+  void check_depth(std::size_t added, const std::string& origin) const;
   void close_recording(open_recording& ended, const datum_ref& flag);
   void check_recording(const open_recording& ended, const datum_ref& flag) const;
   void remove_recording(std::uint64_t number, bool is_discarded) noexcept;
@@ -156,6 +199,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void run(const recording& whole, std::shared_ptr<replay>* prepared = nullptr);
   void run_items(const recording& whole);
   void run(const recording::item& item);
+  void reserve_for_graph(const recording& whole);
   void run_as_graph(const recording& whole, std::shared_ptr<replay>* prepared);
   void run_with_logs(const recording& whole);
   void plan_graph(const recording& whole);
@@ -177,6 +221,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   std::unique_ptr<inspector> inspector_;  ///< Only while dumping, comparing or checking.
   std::unique_ptr<watcher> watcher_;      ///< Only while drawing or timing.
   std::optional<bottleneck_finder> bottlenecks_;
+  std::optional<device_chooser> chooser_;  ///< Only with several devices.
   host_loops host_loops_;
   bool has_conditional_nodes_;
   bool may_run_unplanned_ = false;
@@ -185,6 +230,9 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   std::recursive_mutex mutex_;
   bool in_call_ = false;
   bool finalized_ = false;
+  std::thread::id first_caller_ = std::this_thread::get_id();
+  bool is_shared_ = false;  ///< Another thread has called it.
+  std::vector<std::shared_ptr<frozen_state>> frozen_;
   statistics counted_;
   std::unordered_set<datum*> data_;
   user_arrays arrays_;
@@ -220,7 +268,7 @@ class runtime::call : immovable {
 
 class datum_owner : immovable {
  public:
-  datum_owner(std::shared_ptr<runtime> owner, std::shared_ptr<datum> data);
+  datum_owner(std::shared_ptr<runtime> owner, std::shared_ptr<datum> data, datum_ref whole = nullptr);
   ~datum_owner() { owner_->drop({std::move(data_), {}}, wraps_array_); }
 
   [[nodiscard]] runtime& owner() const { return *owner_; }
@@ -230,6 +278,7 @@ class datum_owner : immovable {
  private:
   std::shared_ptr<runtime> owner_;
   std::shared_ptr<datum> data_;  ///< Recordings share it.
+  datum_ref whole_;              ///< A part counts as a handle to it.
   bool wraps_array_;
 };
 
@@ -237,7 +286,7 @@ class datum_owner : immovable {
 inline bool runtime::is_plainly_usable(const access& checked) const {
   if (!checked.datum || &checked.datum->owner() != this || checked.where.kind != place_kind::unspecified) return false;
   const datum& data = *checked.datum->data();
-  return data.valid.any() && checked.mode != access_mode::reduce && !(data.read_only && writes(checked.mode));
+  return data.valid.any() && checked.mode != access_mode::reduce && data.restrictions.empty();
 }
 
 class kept_graph : immovable {

@@ -99,7 +99,9 @@ settings read_settings(const options& chosen) {
                 optimizations_setting(chosen.disabled),
                 host_loops_setting(chosen.host_loops),
                 chosen.stream,
-                read_observation_settings(chosen.observe)};
+                read_observation_settings(chosen.observe),
+                read_memory_limit(chosen.memory_limit),
+                {chosen.host_memory, chosen.device_memory}};
   if (chosen.stream.value_or(nullptr) != nullptr && !needs_gpu(read.backend)) {
     throw setting_error(
         "options.stream is set, but the back end runs on the CPU. Leave it out, or choose stream or graph.");

@@ -3,6 +3,7 @@
 
 #include <sluice/options.hpp>
 
+#include "execute/allocator.hpp"
 #include "inspect/inspection_settings.hpp"
 #include "observe/observation_settings.hpp"
 #include "support/optimizations.hpp"
@@ -18,6 +19,8 @@ struct settings {
   sluice::host_loops host_loops;
   std::optional<cudaStream_t> stream;
   observation_settings observation;
+  std::uint64_t memory_limit;  ///< 0 for none.
+  memory_resources resources;
 };
 
 /// Fills what `chosen` leaves open from the environment. Throws setting_error.

@@ -11,10 +11,6 @@
 namespace sluice::detail {
 namespace {
 
-bool names_a_device(place where) {
-  return where.kind == place_kind::device || where.kind == place_kind::current_device;
-}
-
 bool is_reduction(const access& checked) {
   return checked.mode == access_mode::reduce || checked.mode == access_mode::reduce_into;
 }
@@ -81,8 +77,11 @@ void runtime::require_gpu(const task_request& request) const {
 
 // None for the host. Without a GPU, the CPU stands in for the devices.
 std::optional<device_id> runtime::device_for(const task_request& request, bool on_gpu) const {
-  if (names_a_device(request.where)) {
+  if (request.where.names_a_device()) {
     if (request.kind == task_kind::host_launch) throw usage_error("it always runs on the host. Leave the place out.");
+    if (request.where.kind == place_kind::all_devices && request.kind != task_kind::parallel_for) {
+      throw usage_error("only a parallel_for can be shared out among all_devices(). Submit a task for each device.");
+    }
     if (gpu_ && !on_gpu) {
       throw usage_error("its place is a GPU, but its body is CPU code. Leave the place out, or " +
                         std::string(request.kind == task_kind::task
@@ -97,17 +96,16 @@ std::optional<device_id> runtime::device_for(const task_request& request, bool o
   return std::nullopt;
 }
 
-void runtime::check_access(const task_request& request, const access& checked, memory_id memory) const {
+void runtime::check_place(const access& checked, memory_id memory) const {
+  if (checked.where.kind == place_kind::unspecified || memory == memory_at(checked.where)) return;
+  throw usage_error("it asks for " + describe(checked.datum->data()->label) +
+                    " in a memory other than that of the place where it runs. Leave the data_place out.");
+}
+
+void runtime::check_access(const task_request& request, const access& checked) const {
   check_usable(checked.datum, reads(checked.mode));
   const datum& data = *checked.datum->data();
-  if (data.read_only && writes(checked.mode)) {
-    throw usage_error("it changes " + describe(data.label) + ", which was set read-only. Use read().");
-  }
-  if (checked.where.kind != place_kind::unspecified &&
-      memory != (names_a_device(checked.where) ? machine_.memory_of(device_at(checked.where)) : memory_id::host)) {
-    throw usage_error("it asks for " + describe(data.label) +
-                      " in a memory other than that of the place where it runs. Leave the data_place out.");
-  }
+  check_allowed(data, writes(checked.mode));
   if (checked.mode == access_mode::reduce &&
       std::any_of(request.accesses.begin(), &checked,
                   [&](const access& earlier) { return earlier.datum == checked.datum && is_reduction(earlier); })) {
@@ -118,20 +116,42 @@ void runtime::check_access(const task_request& request, const access& checked, m
 
 // Everything that can be wrong with a task is found here, before anything has changed.
 void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
-  const std::optional<device_id> device = device_for(request, on_gpu);
+  std::optional<device_id> device = device_for(request, on_gpu);
   accepted.label.kind = request.kind;
   accepted.label.site = request.site;
   accepted.label.stores_given_value = request.stores_given_value;
   if (!request.symbol.empty()) accepted.label.symbol = request.symbol;
+  bool is_plain = true;
+  for (const access& each : request.accesses) {
+    if (!is_plainly_usable(each)) {
+      check_access(request, each);
+      is_plain = false;
+    }
+    accepted.accesses.emplace_back(each.datum->data().get(), each.mode);
+  }
+
+  if (request.where.kind == place_kind::any_device && chooser_) device = chooser_->choose(accepted);
   accepted.memory = device ? machine_.memory_of(*device) : memory_id::host;
+  if (request.where.kind == place_kind::all_devices && machine_.has_spread_memory()) {
+    accepted.share = request.share;
+    accepted.memory = memory_id::spread;
+    device = static_cast<device_id>(request.share.index);
+  }
   if (accepted.memory == memory_id::host)
     reject_in_users_capture("it can take only work for the GPU. Use another context");
   if (on_gpu) accepted.gpu = device ? *device : device_at({});
   for (const access& each : request.accesses) {
-    if (!is_plainly_usable(each)) check_access(request, each, accepted.memory);
-    accepted.accesses.emplace_back(each.datum->data().get(), each.mode);
+    if (!is_plain) check_place(each, accepted.memory);
   }
   planner_.reserve(accepted);
+  if (chooser_) chooser_->note(accepted);
+}
+
+std::uint32_t runtime::begin_turn(const task_request& request) {
+  const call guard(*this, request);
+  mutex_.lock();
+  const bool spreads = request.where.kind == place_kind::all_devices && machine_.has_spread_memory();
+  return spreads ? static_cast<std::uint32_t>(machine_.devices) : 1;
 }
 
 void runtime::plan(const task& next) { inspector_ ? inspector_->plan(next) : planner_.plan(next); }
@@ -141,6 +161,7 @@ void runtime::add(const task_request& request, task& accepted) {
   if (open_.empty()) {
     plan(accepted);
   } else {
+    if (std::holds_alternative<std::shared_ptr<const fixed_work>>(accepted.body)) planner::fix_places(accepted);
     std::vector<std::shared_ptr<datum>> owners;
     owners.reserve(request.accesses.size());
     for (const access& each : request.accesses) owners.push_back(each.datum->data());

@@ -27,7 +27,7 @@ class rethrowing_work final : public host_work {
 /// Returns false if the datum must be moved first.
 bool add_view_in_place(const datum& data, view_list& views) {
   if (data.valid != only_on_host) return false;
-  views.emplace_back(data.type, data.instances[0].storage->address, data.extents, data.instances[0].strides);
+  views.emplace_back(data.type, data.instances[0].address, data.extents, data.instances[0].strides);
   return true;
 }
 
@@ -55,12 +55,13 @@ void runtime::plan_failure(task failed, std::exception_ptr thrown) {
 }
 
 bool runtime::run_unplanned(const task_request& request, host_work& work) {
-  if (!may_run_unplanned_ || !open_.empty() || request.where.kind == place_kind::device ||
-      request.where.kind == place_kind::current_device || !can_skip_planning(work))
-    return false;
+  if (!may_run_unplanned_ || !open_.empty() || request.where.names_a_device() || !can_skip_planning(work)) return false;
   view_list views;
   for (const access& each : request.accesses) {
-    if (!is_plainly_usable(each)) check_access(request, each, memory_id::host);
+    if (!is_plainly_usable(each)) {
+      check_access(request, each);
+      check_place(each, memory_id::host);
+    }
     if (!add_view_in_place(*each.datum->data(), views)) return false;
   }
   ++counted_.tasks;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 namespace sluice::detail {
 
 /// A visitor for std::visit, made of lambdas.
@@ -17,6 +19,19 @@ T& immortal() {
   static T* const object = new T;
   return *object;
 }
+
+/// Runs `Action` at the end of its scope, however that ends.
+template <class Action>
+class on_exit {
+ public:
+  explicit on_exit(Action action) : action_(std::move(action)) {}
+  on_exit(const on_exit&) = delete;
+  on_exit& operator=(const on_exit&) = delete;
+  ~on_exit() { action_(); }
+
+ private:
+  Action action_;
+};
 
 /// A base for types whose address matters.
 struct immovable {

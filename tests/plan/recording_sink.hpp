@@ -15,11 +15,13 @@ namespace sluice::detail {
 /// Keeps what the planner emits, and runs none of it. Its addresses point nowhere.
 class recording_sink final : public plan_sink {
  public:
-  void* allocate(memory_id memory, std::size_t bytes) override {
-    if (memory != memory_id::host && bytes > device_capacity - used[memory]) return nullptr;
-    used[memory] += bytes;
+  bool allocate(block& wanted, effort /*made*/) override {
+    if (wanted.memory != memory_id::host && wanted.size > device_capacity - used[wanted.memory]) return false;
+    used[wanted.memory] += wanted.size;
+    wanted.pinned = wanted.for_eviction;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return reinterpret_cast<void*>(std::exchange(next_address_, next_address_ + bytes));
+    wanted.address = reinterpret_cast<void*>(std::exchange(next_address_, next_address_ + wanted.size));
+    return true;
   }
 
   void submit(operation& next) override {

@@ -16,7 +16,7 @@ inline constexpr std::size_t max_alignment = 256;
 /// Extents or strides, in elements. Dimensions past the rank have extent 1.
 using dimensions = std::array<std::size_t, max_rank>;
 
-enum class data_kind : std::uint8_t { array, scalar, token };
+enum class data_kind : std::uint8_t { array, scalar, token, structure };
 
 struct field_list;
 
@@ -35,6 +35,17 @@ struct view {
   void* address;
   dimensions extents;
   dimensions strides;
+};
+
+struct index_range {
+  std::size_t rank = 1;
+  std::array<std::ptrdiff_t, max_rank> begin{};
+  dimensions extents{1, 1, 1, 1};
+};
+
+struct part_description {
+  index_range bounds;
+  index_range with_halo;
 };
 
 struct user_array {

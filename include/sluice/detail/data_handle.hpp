@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <sluice/detail/data_description.hpp>
+#include <sluice/detail/source_site.hpp>
 #include <string>
 
 namespace sluice::detail {
@@ -26,6 +28,10 @@ class data_handle {
   [[nodiscard]] std::string symbol() const;
   void set_read_only() const;
   void set_auto_dump(bool enabled) const;
+  void set_write_back(bool enabled) const;
+  void discard(source_site site) const;
+  void prefetch(place where, source_site site) const;
+  [[nodiscard]] datum_ref part(const part_description& description, source_site site) const;
 
  private:
   void rebind(datum_ref datum) noexcept;

@@ -18,6 +18,27 @@ using kernels_body = function_ref<std::vector<cuda_kernel_desc>(const view*)>;
 
 datum_ref create_datum(runtime& owner, const data_description& description, source_site site);
 
+/// New data like that of `original`, which is checked as an access of the task.
+datum_ref create_private_copy(const task_request& request, const access& original);
+/// All of its elements. A scalar has one.
+index_range range_of(const datum_ref& datum);
+
+/// Keeps the tasks of other threads from coming between the several that make up one of the user's.
+class turn {
+ public:
+  explicit turn(const task_request& request);
+  turn(const turn&) = delete;
+  turn& operator=(const turn&) = delete;
+  ~turn();
+
+  /// The devices that the task is shared out among.
+  [[nodiscard]] std::uint32_t shares() const { return shares_; }
+
+ private:
+  runtime* owner_;
+  std::uint32_t shares_;
+};
+
 /// Waits for the datum's value and, unless `destination` is null, copies it there, packed.
 void wait_for(runtime& owner, const datum_ref& datum, void* destination, source_site site);
 

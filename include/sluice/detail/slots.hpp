@@ -28,7 +28,7 @@ struct slot {
 template <std::size_t Accesses, std::size_t Words, std::size_t PartialSize, class... Slots>
 struct slot_list {
   static constexpr std::size_t accesses = Accesses;
-  static constexpr std::size_t pointers = sizeof...(Slots);
+  static constexpr std::size_t pointers = (view_traits<typename Slots::view>::accesses + ... + 0);
   static constexpr std::size_t words = Words;
   static constexpr std::size_t partial_size = PartialSize;
 };
@@ -42,11 +42,11 @@ template <bool WithTokens, std::size_t Accesses, std::size_t Words, std::size_t 
           class... Rest>
 struct lay_out<WithTokens, slot_list<Accesses, Words, Partial, Slots...>, Next, Rest...> {
   using traits = view_traits<typename Next::view>;
-  static constexpr std::size_t words = traits::rank == 0 ? 0 : 2 * traits::rank - 1;
+  static constexpr std::size_t pointer = slot_list<Accesses, Words, Partial, Slots...>::pointers;
   static constexpr std::size_t partial =
       Next::reduces ? round_up(sizeof(typename Next::argument), partial_alignment) : 0;
-  using added = slot_list<Accesses + 1, Words + words, Partial + partial, Slots...,
-                          slot<Next, Accesses, sizeof...(Slots), Words, Partial>>;
+  using added = slot_list<Accesses + traits::accesses, Words + traits::words, Partial + partial, Slots...,
+                          slot<Next, Accesses, pointer, Words, Partial>>;
   using skipped = slot_list<Accesses + 1, Words, Partial, Slots...>;
   using type =
       typename lay_out<WithTokens, std::conditional_t<WithTokens || traits::kind != data_kind::token, added, skipped>,

@@ -17,18 +17,6 @@ namespace sluice::detail {
 
 class runtime;
 
-struct source_site {
-  const char* file = "";
-  int line = 0;
-
-  /// As a default argument, this is the place of the call.
-  static constexpr source_site current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
-    return {file, line};
-  }
-
-  friend bool operator==(const source_site&, const source_site&) = default;
-};
-
 enum class access_mode : std::uint8_t { read, write, rw, reduce, reduce_into };
 
 struct access {
@@ -46,6 +34,7 @@ class access_list {
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
+  access& operator[](std::size_t index) { return size_ <= local_.size() ? local_[index] : spilled_[index]; }
   [[nodiscard]] const access* begin() const { return size_ <= local_.size() ? local_.data() : spilled_.data(); }
   [[nodiscard]] const access* end() const { return begin() + size_; }
 
@@ -64,10 +53,20 @@ class access_list {
 
 enum class task_kind : std::uint8_t { task, parallel_for, host_launch, cuda_kernel, cuda_kernel_chain, condition, log };
 
+/// Which part of a loop on all devices a task is.
+struct task_share {
+  std::uint16_t index = 0;
+  std::uint16_t count = 1;
+
+  [[nodiscard]] bool is_first() const { return index == 0; }
+  [[nodiscard]] bool is_last() const { return index + 1 == count; }
+};
+
 struct task_request {
   std::shared_ptr<runtime> owner;
   task_kind kind = task_kind::task;
   bool stores_given_value = false;
+  task_share share;
   source_site site;
   place where;
   std::string symbol;
@@ -76,12 +75,6 @@ struct task_request {
 
 /// The processors that a body was compiled for.
 enum class body_target : std::uint8_t { cpu, gpu, both };
-
-struct index_range {
-  std::size_t rank = 1;
-  std::array<std::ptrdiff_t, max_rank> begin{};
-  dimensions extents{1, 1, 1, 1};
-};
 
 /// A body that runs on the CPU, over elements that may be shared out among threads.
 class host_work {

@@ -21,6 +21,9 @@ struct common_view_traits {
   using element = T;
   static constexpr data_kind kind = Kind;
   static constexpr std::size_t rank = Rank;
+  static constexpr std::size_t accesses = 1;
+  /// Among a kernel's parameters: its extents, and all strides but the first.
+  static constexpr std::size_t words = Rank == 0 ? 0 : 2 * Rank - 1;
   static const data_type* type() { return &data_type_of<std::remove_const_t<T>, Kind, Rank>; }
 };
 
@@ -69,9 +72,14 @@ struct view_traits<void_interface> : common_view_traits<void_interface, data_kin
   }
 };
 
+/// A struct's further members follow `untyped`.
 template <class View>
 View make_view(const view& untyped) {
-  return view_traits<View>::make(untyped.address, untyped.extents.data(), untyped.strides.data() + 1);
+  if constexpr (view_traits<View>::kind == data_kind::structure) {
+    return view_traits<View>::make(&untyped);
+  } else {
+    return view_traits<View>::make(untyped.address, untyped.extents.data(), untyped.strides.data() + 1);
+  }
 }
 
 template <class View>
@@ -87,7 +95,7 @@ data_description describe(const shape_of<View>& shape) {
 
 namespace sluice {
 
-/// A slice, a scalar_view or void_interface.
+/// A slice, a scalar_view, void_interface, or a struct declared with SLUICE_VIEW.
 template <class View>
 concept data_view = requires { detail::view_traits<View>::kind; };
 

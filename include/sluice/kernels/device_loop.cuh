@@ -89,11 +89,14 @@ __device__ __forceinline__ void for_each_index(const std::size_t* begin, const s
 
 template <class Slot>
 __device__ __forceinline__ typename Slot::argument device_argument([[maybe_unused]] void* address,
+                                                                   [[maybe_unused]] void* const* pointers,
                                                                    [[maybe_unused]] const std::size_t* words) {
   if constexpr (Slot::reduces) {
     typename Slot::argument value{};
     Slot::dependency::reducer::init_op(value);
     return value;
+  } else if constexpr (view_traits<typename Slot::view>::kind == data_kind::structure) {
+    return view_traits<typename Slot::view>::make(pointers + Slot::pointer, words + Slot::word);
   } else {
     using traits = view_traits<typename Slot::view>;
     return traits::make(address, words + Slot::word, words + Slot::word + traits::rank);
@@ -107,7 +110,8 @@ __device__ __forceinline__ void run_at(
     [[maybe_unused]] task_grid grid, [[maybe_unused]] unsigned items, [[maybe_unused]] Addresses... addresses) {
 #ifdef __CUDA_ARCH__  // Only the device pass knows the signature of a __device__ lambda.
   if constexpr (loop_signature<Body, std::make_index_sequence<Rank>, slot_list<A, W, PartialSize, Slots...>>::fits) {
-    [[maybe_unused]] arguments<Slots...> values{{device_argument<Slots>(addresses, task.words + 2 * Rank)}...};
+    [[maybe_unused]] arguments<Slots...> values{
+        {device_argument<Slots>(addresses, task.pointers, task.words + 2 * Rank)}...};
     const auto visit = [&](auto... index) { task.body(index..., values.template get<Slots>()...); };
     if constexpr (Extent::access == no_access) {
       for_each_index<Rank>(task.words, task.words + Rank, items, Rank == 1 ? 0 : task.header.lead, grid, visit);
@@ -169,6 +173,8 @@ void add_large_function(generated_kernel& kernel, slot_list<A, W, P, Slots...> /
 template <std::size_t Rank, class Slots, class Body, bool IsLoop, class Extent = fixed_extent>
 const generated_kernel& generated_kernel_of() {
   using parameters = kernel_parameters<Rank, Slots, Body>;
+  static_assert(sizeof(Body) <= most_captured_bytes,
+                "sluice: a body that runs on the GPU captures at most 30 KiB; make larger tables logical data");
   constexpr std::size_t pointers_offset = sizeof(launch_header) + parameters::word_count * sizeof(std::size_t);
   static const generated_kernel kernel = [] {
     generated_kernel made{

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <sluice/box.hpp>
+#include <sluice/detail/body_traits.hpp>
 #include <sluice/detail/view_traits.hpp>
+#include <utility>
 
 namespace sluice::detail {
 
@@ -44,36 +46,52 @@ struct take_one {
   }
 };
 
-template <class View>
-struct swap_elements {
-  using index = std::size_t;
+/// Calls `Action::apply_op` with the elements of two data at each index. A scalar's loop has one index.
+template <class View, class Action, class Dimensions = std::make_index_sequence<view_traits<View>::rank>>
+struct for_each_pair;
 
-  SLUICE_HOST_DEVICE void operator()([[maybe_unused]] index i, const View& a, const View& b) const {
-    if constexpr (view_traits<View>::rank == 0) {
-      exchange(*a, *b);
-    } else {
-      at(a, b, i);
-    }
+template <class View, class Action, std::size_t... D>
+struct for_each_pair<View, Action, std::index_sequence<D...>> {
+  template <class Other>
+  SLUICE_HOST_DEVICE void operator()(typename index_of<D>::type... indices, const View& a, const Other& b) const {
+    Action::apply_op(a(indices...), b(indices...));
   }
-  SLUICE_HOST_DEVICE void operator()(index i, index j, const View& a, const View& b) const { at(a, b, i, j); }
-  SLUICE_HOST_DEVICE void operator()(index i, index j, index k, const View& a, const View& b) const {
-    at(a, b, i, j, k);
-  }
-  SLUICE_HOST_DEVICE void operator()(index i, index j, index k, index l, const View& a, const View& b) const {
-    at(a, b, i, j, k, l);
-  }
+};
 
- private:
-  template <class... Indices>
-  SLUICE_HOST_DEVICE static void at(const View& a, const View& b, Indices... indices) {
-    exchange(a(indices...), b(indices...));
+template <class View, class Action>
+struct for_each_pair<View, Action, std::index_sequence<>> {
+  template <class Other>
+  SLUICE_HOST_DEVICE void operator()(std::size_t /*index*/, const View& a, const Other& b) const {
+    Action::apply_op(*a, *b);
   }
+};
 
+struct exchange_values {
   template <class T>
-  SLUICE_HOST_DEVICE static void exchange(T& a, T& b) {
+  SLUICE_HOST_DEVICE static void apply_op(T& a, T& b) {
     const T first = a;
     a = b;
     b = first;
+  }
+};
+
+struct assign_value {
+  template <class T>
+  SLUICE_HOST_DEVICE static void apply_op(T& into, const T& from) {
+    into = from;
+  }
+};
+
+/// A private copy is packed.
+template <class Reducer>
+struct make_neutral {
+  template <class View>
+  SLUICE_HOST_DEVICE void operator()([[maybe_unused]] std::size_t i, const View& data) const {
+    if constexpr (view_traits<View>::rank == 0) {
+      Reducer::init_op(*data);
+    } else {
+      Reducer::init_op(data.data_handle()[i]);
+    }
   }
 };
 

@@ -8,6 +8,8 @@ namespace sluice::detail {
 
 inline constexpr unsigned max_block_threads = 256;
 inline constexpr unsigned unrolled_items = 4;
+/// CUDA allows 32,764 bytes of arguments, and the views take the rest.
+inline constexpr std::size_t most_captured_bytes = 30 * std::size_t{1024};
 /// Reduction scratch starts with a count of finished blocks, which each kernel leaves at zero.
 inline constexpr std::size_t scratch_header_size = 64;
 

@@ -18,12 +18,46 @@ struct absent {};
 /// Marks a task that only stores a value that the user gave.
 struct given_value {};
 
+/// What a task's arguments say of its place at compile time. Only a chosen one can be all_devices().
+struct default_placement {};
+struct host_placement {};
+/// `Tile` is 0 for blocks.
+template <std::size_t Tile>
+struct chosen_placement {};
+
+template <class Before, class Argument>
+struct placement_with {
+  using type = Before;
+};
+template <>
+struct placement_with<default_placement, exec_place> {
+  using type = chosen_placement<0>;
+};
+template <class Before>
+struct placement_with<Before, host_place> {
+  using type = host_placement;
+};
+template <class Before, std::size_t Tile>
+struct placement_with<Before, tiled_partition<Tile>> {
+  using type = std::conditional_t<std::is_same_v<Before, host_placement>, Before, chosen_placement<Tile>>;
+};
+
 template <class A>
-concept task_argument = task_dependency<A> || std::is_base_of_v<exec_place, A> || index_space<A> ||
+inline constexpr bool is_partitioner = std::is_same_v<A, blocked_partition>;
+template <std::size_t Tile>
+inline constexpr bool is_partitioner<tiled_partition<Tile>> = true;
+
+template <class D>
+inline constexpr bool is_contribution = false;
+template <class View, class Reducer>
+inline constexpr bool is_contribution<contribution<View, Reducer>> = true;
+
+template <class A>
+concept task_argument = task_dependency<A> || std::is_base_of_v<exec_place, A> || index_space<A> || is_partitioner<A> ||
                         std::is_same_v<A, absent> || std::is_same_v<A, given_value>;
 
 /// The compile-time facts among a task's arguments. `Rank` is 0 if there was no shape.
-template <bool HostOnly, std::size_t Rank, class... Dependencies>
+template <class Placement, std::size_t Rank, class... Dependencies>
 struct signature {};
 
 template <class Signature, class... Arguments>
@@ -32,34 +66,34 @@ struct read_signature {
 };
 
 // Not a constraint on the next specialization: nvcc 13.0 can misjudge that, and then drops dependencies.
-template <bool HostOnly, std::size_t Rank, class... Dependencies, class... Rest>
-struct read_signature<signature<HostOnly, Rank, Dependencies...>, absent, Rest...> {
-  using type = signature<HostOnly, Rank, Dependencies...>;
+template <class Placement, std::size_t Rank, class... Dependencies, class... Rest>
+struct read_signature<signature<Placement, Rank, Dependencies...>, absent, Rest...> {
+  using type = signature<Placement, Rank, Dependencies...>;
 };
 
-template <bool HostOnly, std::size_t Rank, class... Dependencies, class Next, class... Rest>
-struct read_signature<signature<HostOnly, Rank, Dependencies...>, Next, Rest...> {
+template <class Placement, std::size_t Rank, class... Dependencies, class Next, class... Rest>
+struct read_signature<signature<Placement, Rank, Dependencies...>, Next, Rest...> {
   static_assert(task_argument<Next>,
                 "sluice: a task's arguments are a place, a shape, and dependencies such as x.read() or x.rw()");
 
   static auto extended() {
     if constexpr (is_computed_extent<Next>) {
       static_assert(Rank == 0, "sluice: a task has only one shape");
-      return signature<HostOnly, 1, Dependencies..., Next>{};
+      return signature<Placement, 1, Dependencies..., Next>{};
     } else if constexpr (task_dependency<Next>) {
-      return signature<HostOnly, Rank, Dependencies..., Next>{};
+      return signature<Placement, Rank, Dependencies..., Next>{};
     } else if constexpr (index_space<Next>) {
       static_assert(Rank == 0, "sluice: a task has only one shape");
-      return signature<HostOnly, Next::rank, Dependencies...>{};
+      return signature<Placement, Next::rank, Dependencies...>{};
     } else {
-      return signature<std::is_same_v<Next, host_place>, Rank, Dependencies...>{};
+      return signature<typename placement_with<Placement, Next>::type, Rank, Dependencies...>{};
     }
   }
   using type = typename read_signature<decltype(extended()), Rest...>::type;
 };
 
 template <class... Arguments>
-using signature_of = typename read_signature<signature<false, 0>, Arguments...>::type;
+using signature_of = typename read_signature<signature<default_placement, 0>, Arguments...>::type;
 
 template <class Builder>
 class builder_base {
@@ -83,13 +117,15 @@ class builder_base {
   Builder& add_deps(Added... added) {
     static_assert(!(Added::reduces || ...), "sluice: reduce() cannot be passed to add_deps");
     static_assert(!(is_computed_extent<Added> || ...), "sluice: extent_from() cannot be passed to add_deps");
+    static_assert(!(is_contribution<Added> || ...), "sluice: relaxed() cannot be passed to add_deps");
     (take(added), ...);
     return static_cast<Builder&>(*this);
   }
 
-  /// Within the body: the view of the task's dependency number `index`.
+  /// Within the body: the view of the task's dependency number `index`. Each member of a struct counts as one.
   template <data_view View>
   static View get(std::size_t index) {
+    static_assert(view_traits<View>::kind != data_kind::structure, "sluice: get a struct's members one by one");
     return make_view<View>(current_view(index, *view_traits<View>::type()));
   }
 
@@ -100,15 +136,12 @@ class builder_base {
  private:
   template <class Argument>
   void take([[maybe_unused]] Argument& argument) {
-    if constexpr (task_dependency<Argument>) {
+    if constexpr (requires { Argument::has_several_accesses; }) {
+      for (access& each : argument.accesses) request_.accesses.push_back(std::move(each));
+    } else if constexpr (task_dependency<Argument>) {
       request_.accesses.push_back(std::move(argument.access));
     } else if constexpr (index_space<Argument>) {
-      const auto bounds = to_box(argument);
-      range_.rank = Argument::rank;
-      for (std::size_t d = 0; d < Argument::rank; ++d) {
-        range_.begin[d] = bounds.get_begin(d);
-        range_.extents[d] = bounds.extent(d);
-      }
+      range_ = to_range(argument);
     } else if constexpr (std::is_base_of_v<exec_place, Argument>) {
       request_.where = argument.get();
     } else if constexpr (std::is_same_v<Argument, given_value>) {

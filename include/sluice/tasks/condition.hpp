@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <sluice/tasks/parallel_for.hpp>
+#include <sluice/tasks/submit_loop.hpp>
 #include <utility>
 
 namespace sluice {
@@ -27,11 +27,12 @@ template <class Signature>
 class condition_builder;
 
 /// A task whose body runs on one thread and returns whether a loop goes on.
-template <bool HostOnly, std::size_t Rank, class... Dependencies>
-class condition_builder<detail::signature<HostOnly, Rank, Dependencies...>>
-    : public detail::builder_base<condition_builder<detail::signature<HostOnly, Rank, Dependencies...>>> {
+template <class Placement, std::size_t Rank, class... Dependencies>
+class condition_builder<detail::signature<Placement, Rank, Dependencies...>>
+    : public detail::builder_base<condition_builder<detail::signature<Placement, Rank, Dependencies...>>> {
   static_assert(Rank == 0, "sluice: only parallel_for takes a shape");
   static_assert(!(Dependencies::reduces || ...), "sluice: only parallel_for takes reduce()");
+  static_assert(!(detail::is_contribution<Dependencies> || ...), "sluice: a condition does not take relaxed()");
 
   template <class Body>
   struct evaluation {
@@ -40,7 +41,7 @@ class condition_builder<detail::signature<HostOnly, Rank, Dependencies...>>
 
     void operator()(const loop_test::flag& answer) const {
       using slots = detail::slots_without_tokens<dependency<scalar_view<bool>>, Dependencies...>;
-      constexpr detail::body_target target = detail::usable_target<Body, HostOnly>();
+      constexpr detail::body_target target = detail::usable_target<Body, Placement>();
       [[maybe_unused]] const bool on_gpu = detail::runs_on_gpu(request, target);
       detail::task_request task = request;
       task.accesses = {};

@@ -38,8 +38,9 @@ template <class Signature>
 class log_builder;
 
 template <class... Values>
-class log_builder<detail::signature<false, 0, dependency<scalar_view<const Values>>...>>
-    : public detail::builder_base<log_builder<detail::signature<false, 0, dependency<scalar_view<const Values>>...>>> {
+class log_builder<detail::signature<detail::default_placement, 0, dependency<scalar_view<const Values>>...>>
+    : public detail::builder_base<
+          log_builder<detail::signature<detail::default_placement, 0, dependency<scalar_view<const Values>>...>>> {
   static_assert((sizeof(Values) + ... + 0) <= detail::most_logged_bytes, "sluice: a log takes at most 4096 bytes");
 
   template <class Callback>

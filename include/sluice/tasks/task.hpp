@@ -3,8 +3,7 @@
 
 #include <memory>
 #include <sluice/detail/body_traits.hpp>
-#include <sluice/kernels/host_loop.hpp>
-#include <sluice/tasks/builder_base.hpp>
+#include <sluice/tasks/private_copies.hpp>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -16,9 +15,9 @@ template <detail::task_kind Kind, class Signature>
 class task_builder;
 
 /// A task whose body is called once, rather than once for each index. `->*` submits it.
-template <detail::task_kind Kind, bool HostOnly, std::size_t Rank, class... Dependencies>
-class task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>
-    : public detail::builder_base<task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>> {
+template <detail::task_kind Kind, class Placement, std::size_t Rank, class... Dependencies>
+class task_builder<Kind, detail::signature<Placement, Rank, Dependencies...>>
+    : public detail::builder_base<task_builder<Kind, detail::signature<Placement, Rank, Dependencies...>>> {
   static_assert(Rank == 0, "sluice: only parallel_for takes a shape");
   static_assert(!(Dependencies::reduces || ...), "sluice: only parallel_for takes reduce()");
 
@@ -85,23 +84,34 @@ class task_builder<Kind, detail::signature<HostOnly, Rank, Dependencies...>>
       static_assert(std::is_same_v<result, std::conditional_t<chain, std::vector<cuda_kernel_desc>, cuda_kernel_desc>>,
                     "sluice: a cuda_kernel body returns a cuda_kernel_desc, and a cuda_kernel_chain body a "
                     "std::vector of them");
-      detail::submit_kernels(this->request_, [&body](const detail::view* views) {
-        return std::vector<cuda_kernel_desc>{detail::call_with_views(body, plain{}, views)};
+      submit(detail::body_target::gpu, [&body](const detail::task_request& request) {
+        detail::submit_kernels(request, [&body](const detail::view* views) {
+          return std::vector<cuda_kernel_desc>{detail::call_with_views(body, plain{}, views)};
+        });
       });
     }
   }
 
   template <class Body, class Slots>
   void submit_stream(Body& body, Slots /*slots*/) const {
-    detail::submit_stream(this->request_, [&body](cudaStream_t stream, const detail::view* views) {
-      static_cast<void>(detail::call_with_views(body, Slots{}, views, stream));
+    submit(detail::body_target::gpu, [&body](const detail::task_request& request) {
+      detail::submit_stream(request, [&body](cudaStream_t stream, const detail::view* views) {
+        static_cast<void>(detail::call_with_views(body, Slots{}, views, stream));
+      });
     });
   }
 
   template <class Body, class Slots>
   void submit_host(Body&& body, Slots /*slots*/) const {
     using work = detail::host_task<std::decay_t<Body>, Slots>;
-    detail::submit_host(this->request_, work(std::forward<Body>(body)));
+    submit(detail::body_target::cpu, [&body](const detail::task_request& request) {
+      detail::submit_host(request, work(std::forward<Body>(body)));
+    });
+  }
+
+  template <class Submit>
+  void submit(detail::body_target target, const Submit& untyped) const {
+    detail::with_private_copies<Placement, Dependencies...>(this->request_, target, untyped);
   }
 };
 

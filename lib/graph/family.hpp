@@ -1,0 +1,44 @@
+// What a datum shares with its parts: their copies, and which elements are up to date in which.
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "graph/block.hpp"
+
+namespace sluice::detail {
+
+/// A copy of a rectangle of the whole. Copies may overlap, even in one memory.
+struct partial_copy {
+  region covers;
+  instance at;  ///< Of its first element.
+  std::list<partial_copy>::iterator position{};
+
+  [[nodiscard]] memory_id memory() const { return at.storage->memory; }
+  /// Tasks are promised a first stride of 1, which a user's array may lack.
+  [[nodiscard]] bool serves_tasks() const { return at.strides[0] == 1; }
+};
+
+struct holding {
+  partial_copy* in;
+  bool is_valid;
+};
+
+using holding_list = small_vector<holding, 3>;
+
+struct family {
+  datum* whole = nullptr;
+  std::list<partial_copy> copies;
+  region_map<holding_list> holdings;  ///< The copies that cover each element.
+  partial_copy* home = nullptr;       ///< The user's array.
+};
+
+/// What a datum has if it is a part, or has ever had parts.
+struct membership {
+  std::shared_ptr<family> in;
+  std::shared_ptr<datum> whole;  ///< Null for the whole itself.
+  region bounds;
+  region with_halo;  ///< What to allocate for it, so that one copy serves it with its halo and without.
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,165 @@
+// Data that is lent to code outside tasks.
+#include <algorithm>
+#include <cstdio>
+#include <sluice/error.hpp>
+#include <sluice/frozen_data.hpp>
+#include <utility>
+
+#include "plan/binding.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+namespace {
+
+class no_work final : public host_work {
+ public:
+  void run(const view* /*views*/, std::size_t /*first*/, std::size_t /*last*/, std::byte* /*partial*/) override {}
+};
+
+frozen_state& required(const std::shared_ptr<frozen_state>& state, const char* operation, source_site site) {
+  if (state) return *state;
+  throw usage_error(describe(operation, site) + ": the data has been unfrozen. Call ctx.freeze again.");
+}
+
+}  // namespace
+
+void runtime::freeze(const std::shared_ptr<frozen_state>& state) {
+  frozen_state& frozen = *state;
+  const source_site site = frozen.imposed.site;
+  const call guard(*this, "freeze", site);
+  reject_while_recording("freeze", site, "Freeze the data before the loop, or use it in a task.");
+  try {
+    if (frozen.mode > access_mode::rw) throw usage_error("its mode must be read, write or rw.");
+    reject_in_users_capture("no value exists yet. Use the data in a task");
+    check_usable(frozen.handle, reads(frozen.mode));
+    check_allowed(*frozen.handle->data(), writes(frozen.mode));
+    static_cast<void>(memory_at(frozen.where));
+  } catch (...) {
+    rethrow_from(describe("freeze", site));
+  }
+  datum& data = *frozen.handle->data();
+  frozen.imposed.why = writes(frozen.mode) ? restriction::reason::frozen_to_change : restriction::reason::frozen;
+  frozen.imposed.bounds = data.bounds();
+  data.whole().restrictions.push_back(frozen.imposed);
+  frozen_.push_back(state);
+}
+
+view runtime::lend(frozen_state& frozen, place where, std::optional<cudaStream_t> stream, source_site site) {
+  const call guard(*this, "get", site);
+  reject_while_recording("get", site, "Get the view before the loop.");
+  std::shared_ptr<failure> outcome;
+  view lent{};
+  try {
+    const memory_id memory = memory_at(where.kind == place_kind::unspecified ? frozen.where : where);
+    if (writes(frozen.mode) && !frozen.lent.empty() && !frozen.lent.contains(memory)) {
+      throw usage_error("data that may be changed has only one view, and that is on " +
+                        describe(frozen.lent.begin()->first) + ". Unfreeze it, and freeze it again.");
+    }
+    task user = task_on(frozen.handle, frozen.mode, memory, "freeze", site);
+    const auto known = frozen.lent.find(memory);
+    if (known != frozen.lent.end()) user.fixed = {known->second.place};
+    planner_.reserve(user);
+    bool is_ordered = false;
+    if (stream && user.gpu) {
+      std::exception_ptr thrown;
+      const auto order = [&](cudaStream_t own) {
+        gpu_->order_streams(own, *stream);
+        is_ordered = true;
+      };
+      user.body = live_body{order, &thrown};
+      planner_.plan(user);
+      if (thrown) std::rethrow_exception(thrown);
+    }
+    // A task is skipped if its data has failed, and this then finds the cause.
+    if (!is_ordered) outcome = planner_.hand_over(user);
+    if (!outcome && known == frozen.lent.end()) {
+      planner::fix_places(user);
+      frozen.lent[memory] = {user.fixed[0], frozen.handle->data()->in(memory).storage->lent.take()};
+    }
+    lent = views_of(user)[0];
+  } catch (...) {
+    rethrow_from(describe("get", site));
+  }
+  if (outcome)
+    outcome->report(describe("get", site) + ": " + describe(frozen.handle->data()->label) + " has no value, because ",
+                    ".");
+  return lent;
+}
+
+void runtime::unfreeze(frozen_state& frozen, std::optional<cudaStream_t> stream, source_site site) {
+  const call guard(*this, "unfreeze", site, call::even_if_finalized);
+  try {
+    if (std::ranges::count(frozen_, &frozen, &std::shared_ptr<frozen_state>::get) > 0) thaw(frozen, stream, site);
+  } catch (...) {
+    rethrow_from(describe("unfreeze", site));
+  }
+}
+
+// A task that does nothing follows the user's work, so later ones do too, and a dump has what that work wrote.
+void runtime::thaw(frozen_state& frozen, std::optional<cudaStream_t> stream, source_site site) {
+  const auto listed = std::ranges::find(frozen_, &frozen, &std::shared_ptr<frozen_state>::get);
+  const std::shared_ptr<frozen_state> kept_meanwhile = std::move(*listed);
+  frozen_.erase(listed);
+  std::vector<restriction>& restrictions = frozen.handle->data()->whole().restrictions;
+  restrictions.erase(std::ranges::find(restrictions, frozen.imposed));
+
+  for (const auto& [memory, loan] : std::exchange(frozen.lent, {})) {
+    task last =
+        task_on(frozen.handle, writes(frozen.mode) ? access_mode::rw : access_mode::read, memory, "unfreeze", site);
+    last.fixed = {loan.place};
+    planner_.reserve(last);
+    std::exception_ptr thrown;
+    const auto follow = [&](cudaStream_t own) { stream ? gpu_->order_streams(*stream, own) : void(); };
+    if (last.gpu) {
+      if (!stream) gpu_->await_users_work(*last.gpu, std::nullopt);
+      last.body = live_body{follow, &thrown};
+    } else {
+      if (gpu_ && stream) gpu_->await_users_work({}, stream);
+      last.body = std::make_shared<no_work>();
+    }
+    writes(frozen.mode) ? plan(last) : planner_.plan(last);
+    if (thrown) std::rethrow_exception(thrown);
+  }
+}
+
+void runtime::reject_while_frozen(source_site site) const {
+  if (frozen_.empty()) return;
+  throw usage_error(describe("finalize", site) + ": " + describe(frozen_.front()->handle->data()->label) +
+                    " is still frozen by " + describe("freeze", frozen_.front()->imposed.site) +
+                    ", and its views would dangle. Call unfreeze() first.");
+}
+
+frozen_handle::frozen_handle() = default;
+frozen_handle::frozen_handle(frozen_handle&& other) noexcept = default;
+
+frozen_handle::frozen_handle(runtime& owner, datum_ref datum, access_mode mode, place where, source_site site)
+    : state_(std::make_shared<frozen_state>(frozen_state{std::move(datum), mode, where, {{}, {}, site}, {}})) {
+  owner.freeze(state_);
+}
+
+frozen_handle& frozen_handle::operator=(frozen_handle&& other) noexcept {
+  frozen_handle replaced(std::move(other));
+  std::swap(state_, replaced.state_);
+  return *this;
+}
+
+frozen_handle::~frozen_handle() {
+  try {
+    if (state_) unfreeze(std::nullopt, state_->imposed.site);
+  } catch (const std::exception& uncollected) {
+    std::fprintf(stderr, "sluice: %s\n", uncollected.what());
+  }
+}
+
+view frozen_handle::get(place where, std::optional<cudaStream_t> stream, source_site site) const {
+  frozen_state& state = required(state_, "get", site);
+  return state.handle->owner().lend(state, where, stream, site);
+}
+
+void frozen_handle::unfreeze(std::optional<cudaStream_t> stream, source_site site) {
+  frozen_state& state = required(state_, "unfreeze", site);
+  state.handle->owner().unfreeze(state, stream, site);
+  state_.reset();
+}
+
+}  // namespace sluice::detail
