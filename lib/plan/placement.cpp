@@ -112,9 +112,19 @@ std::vector<planner::need_group> planner::group(std::span<const need> needs) {
     const region& bounds = each.data->bounds();
     return bounds.rank == 0 ? 0 : bounds.begin[bounds.rank - 1];
   };
-  std::vector<need> sorted(needs.begin(), needs.end());
-  std::ranges::stable_sort(sorted, {},
-                           [&](const need& each) { return std::pair(each.data->whole().serial, start_of(each)); });
+  // Each datum once, and in an order that puts those that may overlap side by side.
+  std::vector<need> sorted;
+  for (const need& each : needs) {
+    std::size_t& position = each.data->last_position;
+    if (position >= sorted.size() || sorted[position].data != each.data) {
+      position = sorted.size();
+      sorted.push_back(each);
+    }
+    sorted[position].writes |= each.writes;
+  }
+  std::ranges::sort(sorted, {}, [&](const need& each) {
+    return std::tuple(each.data->whole().serial, start_of(each), each.data->serial);
+  });
 
   std::vector<std::size_t> parents(sorted.size());
   std::iota(parents.begin(), parents.end(), 0);
@@ -132,8 +142,7 @@ std::vector<planner::need_group> planner::group(std::span<const need> needs) {
       const region& others = other.data->bounds();
       const bool is_nested = bounds.contains(others) || others.contains(bounds);
       const bool gains = is_nested && one.fixed == nullptr && other.fixed == nullptr;
-      if (bounds.overlaps(others) && (one.writes || other.writes || gains || one.data == other.data))
-        parents[root_of(j)] = root_of(i);
+      if (bounds.overlaps(others) && (one.writes || other.writes || gains)) parents[root_of(j)] = root_of(i);
     }
   }
 

@@ -177,6 +177,27 @@ SLUICE_TEST(concurrency, several_threads_may_share_a_context) {
   EXPECT_EQ(ctx.wait(total), 480);
 }
 
+SLUICE_TEST(concurrency, a_thread_that_waits_lets_others_submit_and_wait) {
+  latch gate;
+  latch started;
+  const context ctx = with_workers(chosen, 2);
+  const number x = unwritten_number(ctx);
+  ctx.task(x.write())->*[&](scalar_view<int> x) {
+    started.count_down();
+    *x = gate.wait() ? 1 : -1;
+  };
+  const std::jthread waiter([&] { EXPECT_EQ(ctx.wait(x), 1); });
+  const std::jthread fencer([&] { ctx.fence(); });
+  EXPECT_TRUE(started.wait());
+  const number own = make_number(ctx, 0);
+  for (int step = 1; step <= 200; ++step) {
+    increment(ctx, own);
+    EXPECT_EQ(ctx.wait(own), step);
+    std::this_thread::yield();
+  }
+  gate.count_down();
+}
+
 SLUICE_TEST(concurrency, contexts_on_several_threads_do_not_disturb_each_other) {
   std::vector<std::jthread> threads;
   for (int value = 1; value <= 4; ++value) {

@@ -32,24 +32,28 @@ SLUICE_TEST(large_data, a_huge_array_is_indexed_past_32_bits) {
 }
 
 #ifdef __CUDACC__
-SLUICE_TEST(large_data, a_huge_allocation_faults_on_purpose_until_other_data_is_dropped) {
+SLUICE_TEST(large_data, a_huge_working_set_is_evicted_when_the_device_is_really_full_and_faults_on_purpose) {
+  constexpr size_t left = size_t{1} << 30;
   const context ctx(chosen);
-  const auto seen = ctx.logical_data(shape_of<scalar_view<int>>(), 0);
   size_t available = 0;
   size_t total = 0;
   ASSERT_EQ(cudaMemGetInfo(&available, &total), cudaSuccess);
-  const size_t percent = total / sizeof(int) / 100;
-  const auto set_last = [] __device__(size_t, slice<int> x, scalar_view<int> seen) { *seen += x(x.size() - 1) = 7; };
-  const auto touch = [&](const logical_data<slice<int>>& x) {
-    ctx.parallel_for(box(1), x.write(), seen.rw())->*set_last;
-  };
-  auto first = ctx.logical_data(shape_of<slice<int>>(35 * percent));
-  const auto second = ctx.logical_data(shape_of<slice<int>>(70 * percent)).set_symbol("second");
-  touch(first);
-  test::expect_error<out_of_memory>({"parallel_for at ", "device 0", "\"second\"", "in use"}, [&] { touch(second); });
-  first = {};
-  touch(second);
-  EXPECT_EQ(ctx.wait(seen), 14);
+  void* hog = nullptr;
+  ASSERT_EQ(cudaMalloc(&hog, available - left), cudaSuccess);
+  const std::unique_ptr<void, cudaError_t (*)(void*)> freed(hog, cudaFree);
+
+  const auto seen = ctx.logical_data(shape_of<scalar_view<size_t>>(), 0);
+  std::vector<logical_data<slice<size_t>>> all;
+  // Sluice's pool may have kept an eighth of the device from earlier tests.
+  while (ctx.statistics().evictions < 8)
+    all.push_back(ctx.logical_data(shape_of<slice<size_t>>(left / 8 / sizeof(size_t)), all.size()));
+  for (const auto& each : all) {
+    ctx.parallel_for(each.shape(), each.read(), seen.reduce(reducer::sum<size_t>{}, no_init{}))
+            ->*[] __device__(size_t i, auto x, size_t& seen) { seen += x(i); };
+  }
+  test::expect_error<out_of_memory>({"parallel_for ", "no room on device 0", "in use"},
+                                    [&] { static_cast<void>(ctx.logical_data(shape_of<slice<char>>(total / 2), 0)); });
+  EXPECT_EQ(ctx.wait(seen), all.size() * (all.size() - 1) / 2 * all[0].shape().size());
   ctx.finalize();
 }
 #endif

@@ -120,6 +120,32 @@ SLUICE_TEST(misuse, a_recorded_body_cannot_wait_or_wrap_and_goes_on_after_trying
   EXPECT_EQ(ctx.wait(x), 6);
 }
 
+SLUICE_TEST(misuse, nesting_works_up_to_its_limit_and_is_refused_past_it) {
+  const context ctx(chosen);
+  const number x = make_number(ctx, 0);
+  const number one = make_number(ctx, 1);
+  const std::function<void(int)> nest = [&](int depth) {
+    if (depth == 0) return increment(ctx, x);
+    ctx.if_then(one, [&] { nest(depth - 1); });
+  };
+  nest(64);
+  expect_error<usage_error>({"if_then at ", "more than 64 deep"}, [&] { nest(-1); });
+  const graph deep = ctx.record([&] { nest(63); });
+  expect_error<usage_error>({"launch at ", "more than 64 deep"}, [&] { ctx.repeat_n(2, [&] { deep.launch(); }); });
+  EXPECT_EQ(ctx.wait(x), 1);
+}
+
+SLUICE_TEST(misuse, dependencies_work_up_to_their_limit_and_are_refused_past_it) {
+  const context ctx(chosen);
+  const number x = make_number(ctx, 1);
+  auto task = ctx.task(x.rw());
+  const auto once_more = x.read();
+  for (int count = 1; count < 1 << 20; ++count) task.add_deps(once_more);
+  expect_error<usage_error>({"at most 1048576 dependencies"}, [&] { task.add_deps(once_more); });
+  task->*[](scalar_view<int> x) { ++*x; };
+  EXPECT_EQ(ctx.wait(x), 2);
+}
+
 SLUICE_TEST(misuse, running_out_of_memory_names_the_datum_and_its_size) {
   const context ctx(chosen);
   const numbers small = make_numbers(ctx, 4, 1);

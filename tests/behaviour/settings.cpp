@@ -78,6 +78,21 @@ TEST(settings, a_bad_count_is_named_with_its_range) {
   }
 }
 
+TEST(settings, the_memory_limit_takes_sizes_as_people_write_them) {
+  const auto fill_two_gibibytes_and_more = [] {
+    const context ctx({.backend = backend::cpu, .virtual_devices = 1});
+    static_cast<void>(ctx.logical_data(shape_of<slice<char>>((std::size_t{2} << 30) + 1), 0));
+  };
+  for (const char* const text : {"2G", "2g", " 2 GiB\r", "2GB", "2048M", "2147483648", "2.0G"}) {
+    const variable set("SLUICE_MEMORY_LIMIT", text);
+    expect_error<out_of_memory>({"2147483649 bytes", "limit allows 2.0 GiB (2147483648"}, fill_two_gibibytes_and_more);
+  }
+  for (const std::string text : {"lots", "-1", "2X", "1,5G", "G", "50%"}) {
+    const variable set("SLUICE_MEMORY_LIMIT", text.c_str());
+    expect_error<setting_error>({"SLUICE_MEMORY_LIMIT", text, "2G"}, fill_two_gibibytes_and_more);
+  }
+}
+
 TEST(settings, a_bad_option_is_named) {
   expect_error<setting_error>({"options.workers", "-2"}, [] { const context ctx({.workers = -2}); });
   expect_error<setting_error>({"options.virtual_devices", "33"}, [] { const context ctx({.virtual_devices = 33}); });

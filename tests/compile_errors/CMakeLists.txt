@@ -22,12 +22,14 @@ expect_message(with_host_compiler cuda_kernel_that_returns_nothing "a cuda_kerne
 expect_message(with_host_compiler parallel_for_without_a_shape "parallel_for needs a shape")
 expect_message(with_host_compiler reduction_into_an_array "reduce.. needs logical data of a scalar_view")
 expect_message(with_host_compiler wrapping_a_temporary "a temporary would be gone")
+expect_message(with_host_compiler struct_with_a_pointer "the members of a SLUICE_VIEW struct")
 expect_message(with_host_compiler writing_const_data "logical data made from const elements")
 
 # nvcc knows the signature of a __device__ lambda only in its device pass, so these checks have two versions.
 set(compilers with_host_compiler)
 if(SLUICE_CUDA)
   list(APPEND compilers with_nvcc)
+  expect_message(with_nvcc capturing_too_much "a body that runs on the GPU captures at most")
 endif()
 foreach(compiler IN LISTS compilers)
   expect_message(${compiler} parallel_for_without_an_index "a parallel_for body takes one index")

@@ -1,9 +1,16 @@
 // Misuse that must not compile. CMakeLists.txt defines one case at a time, and lists the message for each.
+#include <array>
 #include <sluice/sluice.hpp>
 #include <vector>
 
 using namespace sluice;
 using std::size_t;
+
+struct untracked {
+  slice<int> values;
+  int* hidden;
+};
+SLUICE_VIEW(untracked, values, hidden);
 
 void misuse(const context& ctx, const logical_data<slice<int>>& x, const logical_data<scalar_view<int>>& total) {
   const std::vector<int> table(4);
@@ -36,6 +43,11 @@ void misuse(const context& ctx, const logical_data<slice<int>>& x, const logical
   ctx.while_loop(ctx.condition(x.read())->*[] __device__(slice<const int>) {}, [] {});
 #elif defined(wrapping_a_temporary)
   static_cast<void>(ctx.logical_data(std::vector<int>(4)));
+#elif defined(capturing_too_much)
+  const std::array<int, 8000> captured{};
+  ctx.parallel_for(x.shape(), x.rw())->*[captured] __device__(size_t i, auto x) { x(i) = captured[i]; };
+#elif defined(struct_with_a_pointer)
+  static_cast<void>(ctx.logical_data(untracked{}));
 #elif defined(writing_const_data)
   static_cast<void>(constant.write());
 #else

@@ -46,6 +46,19 @@ inline std::vector<options> configurations(bool (*wanted)(const options&)) {
   return kept;
 }
 
+/// One for each back end, with this many virtual devices.
+template <int Devices>
+std::vector<options> with_devices() {
+  std::vector<options> kept = configurations([](const options& each) { return each.virtual_devices == 0; });
+  for (options& each : kept) each.virtual_devices = Devices;
+  return kept;
+}
+
+inline options limited(options chosen, std::size_t bytes) {
+  chosen.memory_limit = bytes;
+  return chosen;
+}
+
 class on_each_backend : public ::testing::TestWithParam<options> {
  protected:
   void SetUp() override {
