@@ -8,6 +8,12 @@ target_compile_features(sluice_sample_sparse PUBLIC cxx_std_20)
 
 sluice_add_executable(hello hello.cu)
 sluice_add_executable(cg cg.cu LINK sluice_sample_sparse)
-foreach(sample heat newton pagerank planted_bug replay)
+foreach(sample cholesky heat heat_halos newton pagerank planted_bug replay)
   sluice_add_executable(${sample} ${sample}.cu)
 endforeach()
+
+if(SLUICE_CUDA AND TARGET CUDA::cublas AND TARGET CUDA::cusolver)
+  target_link_libraries(cholesky PRIVATE CUDA::cublas CUDA::cusolver)
+else()
+  target_compile_definitions(cholesky PRIVATE WITHOUT_CUDA_LIBRARIES)
+endif()

@@ -10,6 +10,7 @@
 #include <sluice/options.hpp>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "banners.hpp"
@@ -104,6 +105,47 @@ TEST_P(program_on_backend, heat_rejects_some_steps_and_writes_a_picture) {
   EXPECT_EQ(fs::file_size(scratch() / "heat.ppm"), 15U + 3 * 128 * 128);
 }
 
+TEST_P(program_on_backend, heat_halos_moves_only_the_halos) {
+  constexpr int column_bytes = 256 * sizeof(double);
+  for (const auto& [settings, devices] : {std::pair{"env -u SLUICE_VIRTUAL_DEVICES", 4},
+                                          {"SLUICE_VIRTUAL_DEVICES=7", 7},
+                                          {"SLUICE_VIRTUAL_DEVICES=1", 1}}) {
+    const outcome result = run("heat_halos", {}, settings);
+    ASSERT_EQ(result.status, 0) << result.out << result.errors;
+    EXPECT_EQ(number_after(result, "devices:"), devices);
+    EXPECT_EQ(number_after(result, "bytes in the halos:"), 2 * (devices - 1) * column_bytes);
+    EXPECT_EQ(number_after(result, "bytes moved per step:"), 2 * (devices - 1) * column_bytes);
+    EXPECT_THAT(result.out, HasSubstr("equals that of one device"));
+  }
+}
+
+void expect_factor(const outcome& result, const std::string& layout) {
+  ASSERT_EQ(result.status, 0) << result.out << result.errors;
+  EXPECT_THAT(result.out, HasSubstr(layout));
+  EXPECT_LT(number_after(result, "relative error:"), 1e-10);
+}
+
+TEST_P(program_on_backend, cholesky_factors_with_ragged_tiles) {
+  expect_factor(run("cholesky", {"200", "48"}), "order 200 in 5 x 5 tiles");
+}
+
+TEST_P(program_on_backend, cholesky_spreads_over_devices) {
+  const outcome result = run("cholesky", {"200", "48"}, "SLUICE_VIRTUAL_DEVICES=3");
+  expect_factor(result, "devices: 3");
+  constexpr int lower_tiles_bytes = (200 * 200 + 4 * 48 * 48 + 8 * 8) / 2 * sizeof(double);
+  EXPECT_GT(number_after(result, "bytes moved:"), 2 * lower_tiles_bytes) << "no tile went to a second device";
+}
+
+TEST_P(program_on_backend, cholesky_factors_a_matrix_larger_than_the_memory_limit) {
+  for (const std::string devices : {"1", "3"}) {
+    const outcome result =
+        run("cholesky", {"200", "32"}, "SLUICE_MEMORY_LIMIT=50000 SLUICE_VIRTUAL_DEVICES=" + devices);
+    expect_factor(result, "order 200 in 7 x 7 tiles");
+    EXPECT_LE(number_after(result, "most bytes on a device:"), 50000);
+    EXPECT_GT(number_after(result, "evictions:"), 0);
+  }
+}
+
 TEST_P(program_on_backend, pagerank_meets_its_equation) {
   const outcome result = run("pagerank");
   ASSERT_EQ(result.status, 0) << result.out << result.errors;
@@ -184,6 +226,23 @@ TEST_F(program, cg_rejects_an_unsuitable_matrix) {
   expect_rejection(solve(symmetric + "2 2 3\n1 1 1\n2 1 2\n2 2 1\n"), "definite: A(2, 1) = 2 (line 4) is too large");
   expect_rejection(solve(symmetric + "2 2 3\n1 1 1\n2 1 1\n2 2 1\n"), "singular");
   expect_rejection(solve(general + "4000000000 4000000000 1\n1 1 1\n"), "the diagonal has A(2, 2) = 0");
+}
+
+TEST_F(program, cholesky_takes_any_sizes) {
+  expect_factor(run("cholesky"), "order 1000 in 8 x 8 tiles");
+  expect_factor(run("cholesky", {"1"}), "order 1 in 1 x 1 tiles");
+  expect_factor(run("cholesky", {"5", "1"}), "order 5 in 5 x 5 tiles");
+  expect_factor(run("cholesky", {"33", "32"}), "order 33 in 2 x 2 tiles");
+}
+
+TEST_F(program, cholesky_rejects_what_it_cannot_do) {
+  for (const std::string order : {"0", "-3", "12x", "", "99999999999"})
+    expect_rejection(run("cholesky", {order}), "the order is \"" + order + "\", but must be a whole number");
+  expect_rejection(run("cholesky", {"100", "0"}), "the tile size is \"0\"");
+  expect_rejection(run("cholesky", {"200", "100"}, "SLUICE_VIRTUAL_DEVICES=1 SLUICE_MEMORY_LIMIT=50000"),
+                   "the memory limit allows");
+  EXPECT_EQ(run("cholesky", {"1", "2", "3"}).status, 2);
+  EXPECT_THAT(run("cholesky", {"--help"}).out, HasSubstr("Usage: cholesky"));
 }
 
 TEST_F(program, samples_print_a_bad_setting) {
