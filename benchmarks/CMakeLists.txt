@@ -4,7 +4,11 @@ find_package(benchmark CONFIG REQUIRED)
 add_executable(sluice_benchmarks harness.cpp samples.cpp tbb_baselines.cpp
   task_bench/patterns.cpp task_bench/with_sluice.cpp task_bench/with_tbb.cpp)
 sluice_add_host_sources(sluice_benchmarks cases.cu programs/programs.cu)
+set(features devices.cu memory.cu parts.cu relaxed.cu threads.cu user_views.cu out_of_core.cu)
+list(TRANSFORM features PREPEND features/)
+sluice_add_units(sluice_benchmarks cpp ${features})
 if(SLUICE_CUDA)
+  sluice_add_units(sluice_benchmarks cu ${features})
   target_sources(sluice_benchmarks PRIVATE cases.cu cuda_baselines.cu cuda_floors.cu cuda_solver_floors.cu
     programs/programs.cu)
 endif()
@@ -34,5 +38,5 @@ if(starpu_FOUND)
 endif()
 
 add_test(NAME benchmarks.compute_the_right_results COMMAND sluice_benchmarks --benchmark_min_time=0.001
-         "--benchmark_filter=-scaling/10000000|/4096/|/16384/|starpu|/1025/|/3000/|/2000/")
+         "--benchmark_filter=-scaling/10000000|/4096/|/16384/|starpu|/1025/|/3000/|/2000/|/large/|MiB/")
 set_tests_properties(benchmarks.compute_the_right_results PROPERTIES TIMEOUT 300)

@@ -8,18 +8,24 @@ from html import escape
 from pathlib import Path
 
 Times = dict[str, float]  # Microseconds for each task or pass, by case.
+Traffic = dict[str, tuple[float, float]]  # GB/s to the device and to the host, by case.
 Curve = list[tuple[float, float]]  # A task's size in microseconds, and the efficiency there.
 Curves = dict[str, dict[str, Curve]]  # By pattern, then by system.
 
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#555555", "#e69f00"]
 
 
-def times_in(results: dict) -> Times:
+def medians_in(results: dict, counter: str, scale: float) -> dict[str, float]:
     runs = defaultdict(list)
     for run in results["benchmarks"]:
-        if run["run_type"] == "iteration" and "each" in run:
-            runs[run["run_name"].removesuffix("/real_time")].append(run["each"] * 1e6)
-    return {name: sorted(times)[len(times) // 2] for name, times in runs.items()}
+        if run["run_type"] == "iteration" and counter in run:
+            runs[run["run_name"].removesuffix("/real_time")].append(run[counter] * scale)
+    return {name: sorted(values)[len(values) // 2] for name, values in runs.items()}
+
+
+def traffic_in(results: dict) -> Traffic:
+    down = medians_in(results, "bytes_to_host", 1e-9)
+    return {name: (up, down[name]) for name, up in medians_in(results, "bytes_to_device", 1e-9).items()}
 
 
 def efficiency_curves(times: Times, threads: int) -> Curves:
@@ -52,14 +58,15 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def baseline_of(name: str, times: Times) -> str | None:
-    """The quickest case that is not Sluice's, on the same processor and with the longest part of the name in common."""
+    """The quickest case not named after Sluice, on the same processor and with the longest part of the name in common."""
     on_gpu = any(f"sluice_{backend}" in name for backend in ("auto", "graph", "stream")) and "/cpu_task/" not in name
     parts = ("chain/" + name if name.startswith("scaling/") else name).split("/")
     if parts[0] == "sample":
         on_gpu = False  # Their baseline is the serial back end.
     for length in range(len(parts) - 1, 0, -1):
         start = "/".join(parts[:length]) + "/"
-        peers = [each for each in times if each.startswith(start) and "sluice" not in each and ("/cuda" in each) == on_gpu]
+        peers = [each for each in times if each.startswith(start) and "sluice" not in each]
+        peers = [each for each in peers if ("/cuda" in each or "/gpu_" in each) == on_gpu]
         if "/replay_of_1024/" not in name:
             peers = [each for each in peers if each != "chain/cuda_graph"]  # Its capture is outside the timing.
         if peers:
@@ -84,6 +91,15 @@ def tables(times: Times, curves: Curves, threads: int) -> str:
         rows = [[name, *(figure(of[system]) if system in of else "" for system in systems)] for name, of in curves.items()]
         text += f"\n{title}:\n\n" + table(["Pattern", *systems], rows) if rows else ""
     return text
+
+
+def traffic_table(traffic: Traffic, times: Times) -> str:
+    rows = []
+    for name, rates in traffic.items():
+        link = traffic.get(baseline_of(name, times)) if "sluice" in name else None
+        rows.append([name, *map(digits, rates), f"{sum(rates) / sum(link):.0%}" if link else ""])
+    header = ["Case", "GB/s to the device", "GB/s to the host", "Share of the link"]
+    return "\nTraffic when the data does not fit:\n\n" + table(header, rows) if rows else ""
 
 
 def chart(curves: Curves) -> str:
@@ -111,9 +127,9 @@ def chart(curves: Curves) -> str:
 
 def main(path: Path) -> None:
     results = json.loads(path.read_text(encoding="utf-8"))
-    times, threads = times_in(results), results["context"]["num_cpus"]
+    times, threads = medians_in(results, "each", 1e6), results["context"]["num_cpus"]
     curves = efficiency_curves(times, threads)
-    text = tables(times, curves, threads)
+    text = tables(times, curves, threads) + traffic_table(traffic_in(results), times)
     path.with_suffix(".md").write_text(text, encoding="utf-8")
     path.with_suffix(".svg").write_text(chart(curves), encoding="utf-8")
     print(text, end="")
