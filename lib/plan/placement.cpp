@@ -38,7 +38,19 @@ void planner::fix_places(task& recorded) {
   }
 }
 
+// All shares of a loop must write the same copies, even if placing the first has made larger ones. Only the scalars
+// that they reduce into are their own.
+void planner::place_later_share(const task& next) {
+  for (const task_access& each : next.accesses) {
+    if (each.data->member) each.data->in(next.memory).storage->last_use = clock_;
+  }
+  for (const task_access& each : next.accesses) {
+    if (!each.data->member) reserve(*each.data, next.memory);
+  }
+}
+
 void planner::place(const task& next) {
+  if (!next.share.is_first()) return place_later_share(next);
   small_vector<need, 6> needs;
   for (std::size_t i = 0; i < next.accesses.size(); ++i) {
     const bool is_fixed = !next.fixed.empty() && next.fixed[i].storage;

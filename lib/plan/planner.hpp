@@ -131,6 +131,7 @@ class planner : immovable {
     return true;
   }
   void place(const task& next);
+  void place_later_share(const task& next);
   const datum* place(std::span<const need> needs, memory_id memory);
   static std::vector<need_group> group(std::span<const need> needs);
   bool move_into(const need& wanted);
