@@ -58,15 +58,16 @@ struct worker_pool::arena {
   /// Pools wait here rather than inside oneTBB's tasks, where one that has ended would still take its turn, and
   /// would look like a leak at exit.
   struct shared_threads {
-    explicit shared_threads(int workers) : tasks(workers, 0) {}
+    explicit shared_threads(int count) : tasks(count, 0), workers(count) {}
 
     void lend_one_to(std::weak_ptr<worker_pool> pool) {
       {
         const std::lock_guard lock(mutex);
         waiting.push_back(std::move(pool));
       }
-      tasks.enqueue([this] {
-        if (const std::shared_ptr<worker_pool> next = take_next()) next->work_until_idle();
+      // The task finds this by way of the registry's lock, which ThreadSanitizer can follow.
+      tasks.enqueue([count = workers] {
+        if (const std::shared_ptr<worker_pool> next = shared_arena(count).take_next()) next->work_until_idle();
       });
     }
 
@@ -78,6 +79,7 @@ struct worker_pool::arena {
     }
 
     tbb::task_arena tasks;
+    int workers;
     std::mutex mutex;
     std::deque<std::weak_ptr<worker_pool>> waiting;
   };

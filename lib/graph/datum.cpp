@@ -11,6 +11,7 @@ const instance* datum::users_array() const {
 
 bool datum::has_value() const {
   if (!member) return valid.any();
+  if (member->is_known_valid()) return true;
   bool found = false;
   member->in->holdings.look(member->bounds, [&found](const region& /*piece*/, const holding_list& holders) {
     found = found || std::ranges::any_of(holders, &holding::is_valid);
@@ -20,6 +21,7 @@ bool datum::has_value() const {
 
 std::size_t datum::bytes_missing_in(memory_id memory) const {
   if (!member) return valid.none() || valid[slot_in(memory)] ? 0 : bytes;
+  if (member->is_ready_in(memory, false)) return 0;
   std::size_t elements = 0;
   member->in->holdings.look(member->bounds, [&](const region& piece, const holding_list& holders) {
     const auto is_there = [memory](const holding& each) { return each.is_valid && each.in->memory() == memory; };

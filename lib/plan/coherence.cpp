@@ -41,6 +41,7 @@ void planner::recycle(datum& data) {
   if (data.member) {
     family& relatives = *data.member->in;
     if (relatives.whole != &data) return;
+    ++relatives.version;
     relatives.holdings.reset();
     for (const partial_copy& each : std::exchange(relatives.copies, {})) {
       if (each.at.storage->size > 0) pool_of(*each.at.storage).give_back(each.at.storage);
@@ -62,8 +63,8 @@ int planner::rank_of_source(memory_id source, memory_id destination) const {
 }
 
 void planner::make_valid(datum& data, memory_id memory, urgency when) {
-  if (data.member) return fill_copy(data, *data.in(memory).storage->holds, data.bounds(), when);
-  fill_slot(data, data.slot_in(memory), when);
+  if (!data.member) return fill_slot(data, data.slot_in(memory), when);
+  if (!data.member->is_ready_in(memory, false)) fill_copy(data, *data.in(memory).storage->holds, data.bounds(), when);
 }
 
 void planner::fill_slot(datum& data, std::size_t slot, urgency when) {
@@ -119,17 +120,24 @@ void planner::mark_written(datum& data, memory_id memory, bool only_where_valid)
     if (!only_where_valid || data.valid[data.slot_in(memory)]) data.valid = 1ULL << data.slot_in(memory);
     return;
   }
+  if (data.member->is_ready_in(memory, true)) return;
+  family& relatives = *data.member->in;
   const partial_copy* const written = data.in(memory).storage->holds;
-  data.member->in->holdings.change(data.bounds(), [&](const region& /*piece*/, holding_list& holders) {
+  relatives.holdings.change(data.bounds(), [&](const region& /*piece*/, holding_list& holders) {
     if (only_where_valid && !std::ranges::find(holders, written, &holding::in)->is_valid) return;
-    for (holding& each : holders) each.is_valid = each.in == written;
+    for (holding& each : holders) {
+      if (each.is_valid && each.in != written) ++relatives.version;
+      each.is_valid = each.in == written;
+    }
   });
+  if (!only_where_valid) data.member->known = {relatives.version, memory, true};
 }
 
 void planner::discard_value(datum& data) {
   if (!data.has_content()) return;
   data.valid.reset();
   if (!data.member) return;
+  ++data.member->in->version;
   data.member->in->holdings.change(data.bounds(), [](const region& /*piece*/, holding_list& holders) {
     for (holding& each : holders) each.is_valid = false;
   });
@@ -189,6 +197,7 @@ bool planner::forget_failed_copies() {
       datum& data = *storage.owner;
       if (!data.member && data.valid.count() > 1) data.valid.reset(slot_of(storage));
       if (!data.member) return;
+      ++data.member->in->version;
       const region& affected = bounds.rank == 0 ? storage.holds->covers : bounds;
       data.member->in->holdings.change(affected, [&](const region& /*piece*/, holding_list& holders) {
         if (std::ranges::count_if(holders, &holding::is_valid) > 1)
@@ -269,6 +278,7 @@ void planner::spoil_value(datum& data, const std::shared_ptr<failure>& cause) {
   try_reserve(data, memory_id::host);  // The failure needs a copy to stay in.
   operation next;
   if (data.member) {
+    ++data.member->in->version;
     data.member->in->holdings.change(data.bounds(), [&next](const region& bounds, holding_list& holders) {
       for (holding& each : holders) {
         next.add_use({each.in->at.storage.get(), false, true}, bounds);

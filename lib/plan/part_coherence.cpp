@@ -22,10 +22,10 @@ void planner::adopt_part(datum& part, const std::shared_ptr<datum>& whole, const
     }
     whole->valid.reset();
     whole->home.reset();
-    whole->member = std::make_unique<membership>(membership{relatives, nullptr, all, all});
+    whole->member = std::make_unique<membership>(membership{relatives, nullptr, all, all, {}});
   }
   part.instances.resize(whole->instances.size());
-  part.member = std::make_unique<membership>(membership{whole->member->in, whole, bounds, with_halo});
+  part.member = std::make_unique<membership>(membership{whole->member->in, whole, bounds, with_halo, {}});
 }
 
 partial_copy& planner::add_copy(family& of, const instance& at, const region& covers) {
@@ -41,6 +41,7 @@ void planner::remove_copy(family& from, partial_copy& removed) {
   from.holdings.change(removed.covers, [&removed](const region& /*piece*/, holding_list& holders) {
     holders.erase_from(std::ranges::remove(holders, &removed, &holding::in).begin());
   });
+  ++from.version;
   from.copies.erase(removed.position);
 }
 
@@ -130,6 +131,7 @@ void planner::copy_piece(const datum& data, const piece& moved, partial_copy& ta
   family& relatives = *data.member->in;
   emit_copy(data, instance_within(relatives, *moved.source, moved.bounds),
             instance_within(relatives, target, moved.bounds), moved.bounds, when);
+  ++relatives.version;
   relatives.holdings.change(moved.bounds, [&target](const region& /*piece*/, holding_list& holders) {
     std::ranges::find(holders, &target, &holding::in)->is_valid = true;
   });

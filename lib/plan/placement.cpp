@@ -64,8 +64,11 @@ bool planner::try_reserve(const recording& whole, device_id gpu) {
   ++clock_;
   bool is_placed = true;
   for (const recorded_use& use : whole.uses()) {
-    is_placed &= note_use(*use.data, memory, 0);
-    is_placed &= !use.fixed.storage || use.fixed.storage == use.data->in(memory).storage;
+    is_placed &= note_use(*use.data, memory, use.writes, 0);
+    const block* const storage = use.data->in(memory).storage.get();
+    is_placed =
+        is_placed && (!use.fixed.storage || (use.fixed.storage.get() == storage &&
+                                             (!use.data->member || storage->holds->covers == use.fixed.covers)));
   }
   if (is_placed) return true;
   std::vector<need> needs;
@@ -75,7 +78,7 @@ bool planner::try_reserve(const recording& whole, device_id gpu) {
 }
 
 bool planner::try_reserve(datum& data, memory_id memory) {
-  if (!data.member && data.in(memory).storage) return true;
+  if (data.member ? data.member->is_ready_in(memory, false) : data.in(memory).storage != nullptr) return true;
   const need only{&data, false};
   const need_group wanted = group({&only, 1})[0];
   return bind_in_place(wanted, memory) || place_anew(wanted, memory, true);
@@ -201,8 +204,11 @@ bool planner::bind_in_place(const need_group& wanted, memory_id memory) {
     }
     if (copy == nullptr) copy = find_copy(relatives, wanted.bounds, memory, true);
     if (copy == nullptr || !copy->covers.contains(wanted.bounds)) return false;
-    for (const need& each : wanted.members)
-      each.data->instances[first.slot_in(memory)] = instance_within(relatives, *copy, each.data->bounds());
+    for (const need& each : wanted.members) {
+      instance& bound = each.data->instances[first.slot_in(memory)];
+      if (bound.storage != copy->at.storage) each.data->member->known = {};
+      bound = instance_within(relatives, *copy, each.data->bounds());
+    }
     storage = copy->at.storage.get();
   }
   if (storage == nullptr) return false;

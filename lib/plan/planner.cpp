@@ -107,14 +107,16 @@ void planner::add_use(operation& into, datum& data, memory_id memory, block_use 
   how.target = data.in(memory).storage.get();
   if (!data.member) {
     how.reads &= data.valid.any();
-  } else if (how.reads) {
+  } else if (how.reads && !data.member->is_ready_in(memory, false)) {
     const auto if_valid = [&how](const holding_list& holders) {
       const holding* const own = std::ranges::find(holders, how.target->holds, &holding::in);
       return own->is_valid ? own->in : nullptr;
     };
     const std::vector<piece> with_values = pieces_of(*data.member->in, data.bounds(), if_valid);
     how.reads = with_values.size() == 1 && with_values[0].bounds == data.bounds();
-    if (!how.reads) {
+    if (how.reads) {
+      data.member->known = {data.member->in->version, memory, data.member->in->copies.size() == 1};
+    } else {
       for (const piece& each : with_values) into.add_use({how.target, true, false}, each.bounds);
     }
   }

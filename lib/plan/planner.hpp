@@ -35,7 +35,8 @@ class planner : immovable {
   void reserve(const task& next) {
     ++clock_;
     bool is_placed = next.fixed.empty();
-    for (const task_access& access : next.accesses) is_placed &= note_use(*access.data, next.memory, access.next_use);
+    for (const task_access& access : next.accesses)
+      is_placed &= note_use(*access.data, next.memory, writes(access.mode), access.next_use);
     if (!is_placed) [[unlikely]] {
       place(next);
     }
@@ -119,13 +120,13 @@ class planner : immovable {
   std::shared_ptr<failure> emit(operation& next, urgency when);
 
   /// Returns whether the datum is known to be in place.
-  bool note_use(datum& data, memory_id memory, std::uint32_t next_use) const {
+  bool note_use(datum& data, memory_id memory, bool is_written, std::uint32_t next_use) const {
     const std::uint64_t gap = data.last_use == 0 ? 0 : clock_ - data.last_use;
     data.last_use = clock_;
     // A burst of uses says little about the pause that follows it.
     data.period = next_use > 0 ? next_use : std::max(gap, data.period - data.period / 8);
     block* const storage = data.in(memory).storage.get();
-    if (storage == nullptr || data.member) return false;
+    if (storage == nullptr || (data.member && !data.member->is_ready_in(memory, is_written))) return false;
     storage->last_use = clock_;
     storage->next_use = clock_ + data.period;
     return true;

@@ -13,6 +13,11 @@ namespace {
 
 class no_work final : public host_work {
  public:
+  no_work() {
+    static std::atomic<float> next_to_nothing{1};
+    nanoseconds_per_element = &next_to_nothing;
+  }
+
   void run(const view* /*views*/, std::size_t /*first*/, std::size_t /*last*/, std::byte* /*partial*/) override {}
 };
 

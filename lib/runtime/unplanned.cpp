@@ -26,7 +26,7 @@ class rethrowing_work final : public host_work {
 
 /// Returns false if the datum must be moved first.
 bool add_view_in_place(const datum& data, view_list& views) {
-  if (data.valid != only_on_host) return false;
+  if (data.valid != only_on_host && !(data.member && data.member->is_ready_in(memory_id::host, true))) return false;
   views.emplace_back(data.type, data.instances[0].address, data.extents, data.instances[0].strides);
   return true;
 }
