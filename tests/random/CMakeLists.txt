@@ -2,7 +2,8 @@
 add_compile_options($<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O2,-O2>)
 
 # These do not link to Sluice, so the expected results cannot depend on it.
-add_library(random_programs STATIC evaluator.cpp generator.cpp printer.cpp seeds.cpp shapes.cpp trace.cpp)
+add_library(random_programs STATIC evaluator.cpp generator.cpp memory_needs.cpp printer.cpp seeds.cpp shapes.cpp
+                                   trace.cpp)
 target_compile_features(random_programs PUBLIC cxx_std_20)
 
 sluice_add_tests(random divergence_test.cu property_test.cu runner.cu CPU generator_test.cpp)

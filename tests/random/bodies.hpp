@@ -43,6 +43,7 @@ class elements {
   }
 
   [[nodiscard]] RANDOM_HOST_DEVICE T* data() const { return address_; }
+  [[nodiscard]] RANDOM_HOST_DEVICE bool is_packed() const { return packed_; }
   [[nodiscard]] RANDOM_HOST_DEVICE std::size_t size() const { return size_; }
   [[nodiscard]] RANDOM_HOST_DEVICE std::size_t position_of(std::size_t i, std::size_t j = 0, std::size_t k = 0) const {
     return i + extents_[0] * (j + extents_[1] * k);
@@ -80,13 +81,17 @@ struct mixer {
   bool keeps;
   bool source_is_target;
   bit_flip fault;
+  window unread;
 
-  static mixer first_pass(const task& of, word salt) { return {salt, of.keeps, of.source_is_target(), of.fault}; }
-  static mixer second_pass(word salt) { return {salt, true, false, {}}; }
+  static mixer first_pass(const task& of, word salt) {
+    return {salt, of.keeps, of.source_is_target(), of.fault, of.from ? of.from->shared : window{}};
+  }
+  static mixer second_pass(word salt) { return {salt, true, false, {}, {}}; }
 
   RANDOM_HOST_DEVICE void operator()(std::size_t position, const operands& on) const {
     const std::size_t size = on.source.size();
-    const word read = size == 0 ? 0 : on.source[source_position(position, size, source_is_target)];
+    const std::size_t at = size == 0 ? 0 : source_position(position, size, source_is_target);
+    const word read = size == 0 || unread.contains(at) ? 0 : on.source[at];
     word& element = on.target[position];
     element = mixed(salt, position, keeps ? element : 0, combined(read, on.factor == nullptr ? 0 : *on.factor));
     if (position == fault.position && element == fault.value) element ^= fault.mask;
@@ -96,22 +101,25 @@ struct mixer {
 template <class... Indices>
 struct mix_loop {
   mixer mix;
+  std::size_t first = 0;  ///< What position_of() makes of the loop's first indices.
 
   template <class... Views>
   RANDOM_HOST_DEVICE void operator()(Indices... indices, const Views&... views) const {
     const operands on(views...);
-    mix(on.target.position_of(indices...), on);
+    mix(on.target.position_of(indices...) - first, on);
   }
 };
 
 template <class... Indices>
 struct sum_loop {
   word salt;
+  std::size_t first;
 
   template <class Source>
   RANDOM_HOST_DEVICE void operator()(Indices... indices, word& total, const Source& source, scalar_input factor) const {
-    const std::size_t position = elements<const word>(source).position_of(indices...);
-    total += mixed(salt, position, 0, combined(source(indices...), *factor));
+    const elements<const word> summed(source);
+    const std::size_t position = summed.position_of(indices...) - first;
+    total += mixed(salt, position, 0, combined(summed[position], *factor));
   }
 };
 
@@ -172,8 +180,8 @@ class cpu_body {
     word salt = action_->salt;
     if (action_->guard && action_->sees_host_state()) {
       word& guarded = state_->guarded[action_->guard->token];
-      if (action_->guard->mode != token_mode::write) salt = mixed(salt, 0, guarded, 0);
-      if (action_->guard->mode != token_mode::read) guarded = salt;
+      if (action_->guard->mode != use_mode::write) salt = mixed(salt, 0, guarded, 0);
+      if (action_->guard->mode != use_mode::read) guarded = salt;
     }
     if (action_->by == vehicle::host_launch) {
       const std::lock_guard lock(state_->log_mutex);

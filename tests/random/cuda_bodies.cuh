@@ -14,6 +14,13 @@ static __global__ void mix_kernel(mixer mix, operands on) {
   for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < on.target.size(); i += step) mix(i, on);
 }
 
+/// Without a source it stores `value`.
+static __global__ void assign_kernel(word value, operands on) {
+  const std::size_t step = std::size_t{gridDim.x} * blockDim.x;
+  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < on.target.size(); i += step)
+    on.target[i] = on.source.size() == 0 ? value : on.source[i];
+}
+
 inline constexpr unsigned block_threads = 128;
 
 /// Few, so that the kernel takes long and leaves room on the GPU for one that should not overlap it.
@@ -36,11 +43,14 @@ struct stream_body {
     enqueue(stream, operands(views...));
   }
 
-  // A device's copy is always packed.
   void enqueue(cudaStream_t stream, const operands& on) const {
     const std::size_t bytes = on.target.size() * sizeof(word);
     if (bytes == 0) return;
-    if (action->computes == formula::copy) {
+    const bool assigns = action->computes == formula::copy || action->computes == formula::set_bytes;
+    // A part has the strides of the copy that it lies in.
+    if (assigns && !(on.target.is_packed() && on.source.is_packed())) {
+      assign_kernel<<<blocks_for(on), block_threads, 0, stream>>>(repeated_byte(action->salt), on);
+    } else if (action->computes == formula::copy) {
       cudaMemcpyAsync(on.target.data(), on.source.data(), bytes, cudaMemcpyDeviceToDevice, stream);
     } else if (action->computes == formula::set_bytes) {
       cudaMemsetAsync(on.target.data(), static_cast<int>(action->salt & 0xFF), bytes, stream);

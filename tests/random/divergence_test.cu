@@ -37,7 +37,7 @@ void for_each_program(failures wanted, const Check& check) {
 
 sluice::test::program_run correct_run_of(const program& generated) {
   return [&generated](const sluice::options& chosen) {
-    EXPECT_EQ(first_difference(evaluate(generated), run(generated, chosen).observed), std::nullopt);
+    EXPECT_EQ(first_difference(evaluate(generated), run(generated, chosen)), std::nullopt);
   };
 }
 
@@ -78,7 +78,7 @@ std::optional<planted_fault> plant_fault(program& generated, std::uint64_t seed)
   });
   const datum& data = generated.data[target];
   std::string coordinates;
-  for (std::size_t d = 0, rest = position; d < static_cast<std::size_t>(data.kind); rest /= data.extents[d++]) {
+  for (std::size_t d = 0, rest = position; d < data.rank(); rest /= data.extents[d++]) {
     coordinates += (d == 0 ? "(" : ", ") + std::to_string(rest % data.extents[d]);
   }
   return planted_fault{"\"line " + std::to_string(line) + "\" at", '"' + name_of(target) + "\" (",

@@ -5,21 +5,15 @@
 #include <utility>
 
 #include "printer.hpp"
+#include "variables.hpp"
 
 namespace random_programs {
 namespace {
 
-struct variable {
-  std::vector<word> values;  ///< A token's is the word that it guards.
-  bool failed = false;
-  bool dropped = false;
-};
-
 class evaluator {
  public:
   explicit evaluator(const program& evaluated, std::vector<task_launch>* launches = nullptr)
-      : program_(&evaluated), launches_(launches) {
-    for (const datum& data : evaluated.data) variables_.push_back({std::vector<word>(data.size())});
+      : program_(&evaluated), launches_(launches), variables_(evaluated.data) {
     for_each_statement(evaluated.statements, [this](const statement& each) {
       if (const auto* const recorded = std::get_if<record_graph>(&each.action))
         graphs_[recorded->graph] = &recorded->body;
@@ -42,19 +36,24 @@ class evaluator {
       for (const statement& each : body) observe_drops(each);
     });
     if (const auto* const dropped = std::get_if<drop>(&outer.action)) {
-      if (program_->data[dropped->data].made_from == origin::wrapped) observe_buffer(dropped->data, outer.line);
-      variables_[dropped->data].dropped = true;
+      const data_id whole = program_->data[dropped->data].whole;
+      variables_.drop(dropped->data);
+      if (program_->data[whole].made_from == origin::wrapped && !variables_.has_handle(whole))
+        observe_buffer(whole, outer.line);
     }
   }
 
   void observe_buffer(data_id id, std::size_t line) {
     const datum& data = program_->data[id];
-    const variable& held = variables_[id];
-    std::vector<word> buffer = data.initial_buffer();
-    for (std::size_t i = 0; i < data.size(); ++i) buffer[data.offset_of(i)] = held.values[i];
-    if (held.dropped) std::ranges::fill(buffer, garbage);
-    const outcome result = held.failed && !held.dropped ? outcome::unspecified : outcome::succeeded;
-    trace_.push_back({line, "the buffer of " + name_of(id), result, std::move(buffer)});
+    observation& seen = trace_.emplace_back(
+        observation{line, "the buffer of " + name_of(id), outcome::succeeded, data.initial_buffer()});
+    if (line == 0 && !variables_.has_handle(id)) {
+      std::ranges::fill(seen.values, garbage);
+      return;
+    }
+    const std::vector<word> values = variables_.values_of(id);
+    for (std::size_t i = 0; i < data.size(); ++i) seen.values[data.offset_of(i)] = values[i];
+    for (const std::size_t position : variables_.lost_in(id)) seen.unspecified.push_back(data.offset_of(position));
   }
 
   void finalize() {
@@ -63,7 +62,7 @@ class evaluator {
     for (data_id id = 0; id < program_->data.size(); ++id) {
       if (program_->data[id].made_from == origin::wrapped) observe_buffer(id, 0);
       if (program_->data[id].kind == form::token) {
-        trace_.push_back({0, name_of(id), outcome::succeeded, variables_[id].values});
+        trace_.push_back({0, name_of(id), outcome::succeeded, variables_.values_of(id)});
       }
     }
   }
@@ -74,51 +73,80 @@ class evaluator {
   }
 
   void run(const sequence& body) {
+    ++depth_;
     for (const statement& each : body) run(each);
+    --depth_;
   }
 
   void perform(const create& action) {
     const datum& data = program_->data[action.data];
-    std::vector<word>& values = variables_[action.data].values;
-    if (data.made_from == origin::shape_and_value) std::ranges::fill(values, data.value);
+    if (data.made_from == origin::shape_and_value) variables_.store(action.data, std::vector(data.size(), data.value));
     if (data.made_from == origin::wrapped) {
       const std::vector<word> buffer = data.initial_buffer();
+      std::vector<word> values(data.size());
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = buffer[data.offset_of(i)];
+      variables_.store(action.data, values);
     }
   }
 
+  void perform(const partition_data& /*action*/) {}
   void perform(const drop& /*action*/) {}
+  void perform(const prefetch& /*action*/) {}
+
+  void perform(const discard& action) {
+    if (depth_ == 0) variables_.discard(action.data);
+  }
 
   void perform(const wait& action) {
-    const variable& awaited = variables_[action.data];
-    if (awaited.failed) {
-      unreported_failure_ = false;
-      trace_.push_back({line_, name_of(action.data), outcome::threw, {}});
-    } else {
-      trace_.push_back({line_, name_of(action.data), outcome::succeeded, awaited.values});
-    }
+    if (variables_.has_failed(action.data)) return report_failure_of(action.data);
+    trace_.push_back({line_, name_of(action.data), outcome::succeeded, variables_.values_of(action.data)});
+  }
+
+  void report_failure_of(data_id id) {
+    unreported_failure_ = false;
+    trace_.push_back({line_, name_of(id), outcome::threw, {}});
+  }
+
+  void perform(const freeze& action) {
+    const bool fails = action.mode != use_mode::write && variables_.has_failed(action.data);
+    if (action.mode != use_mode::read) variables_.note_write(action.data, fails);
+    if (fails) return report_failure_of(action.data);
+    trace_.push_back({line_, name_of(action.data), outcome::succeeded, {}});
+    lent_ = action;
+  }
+
+  void perform(const unfreeze& action) {
+    if (!lent_) return;
+    const auto [id, mode] = *std::exchange(lent_, std::nullopt);
+    if (mode != use_mode::write) perform(wait{id});
+    if (mode == use_mode::read) return;
+    std::vector<word> values = variables_.values_of(id);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = mixed(action.salt, i, mode == use_mode::rw ? values[i] : 0, 0);
+    variables_.store(id, values);
   }
 
   void perform(const fence& /*action*/) { trace_.push_back({line_, "the log", outcome::succeeded, log_}); }
 
   void perform(const log_value& action) {
-    if (!variables_[action.data].failed) log_.push_back(variables_[action.data].values[0]);
+    if (!variables_.has_failed(action.data)) log_.push_back(variables_.value_of(action.data));
   }
 
   void perform(const swap_data& action) {
-    variable& first = variables_[action.first];
-    variable& second = variables_[action.second];
-    first.values.swap(second.values);
-    first.failed = second.failed = first.failed || second.failed;
+    const std::vector<word> first = variables_.values_of(action.first);
+    variables_.store(action.first, variables_.values_of(action.second));
+    variables_.store(action.second, first);
+    const bool fails = variables_.has_failed(action.first) || variables_.has_failed(action.second);
+    for (const data_id id : {action.first, action.second}) variables_.note_write(id, fails);
   }
 
   void perform(const loop& action) {
     const bool is_counted = action.kind == loop_form::repeat_n || action.kind == loop_form::repeat_scalar;
     const auto goes_on = [&](std::size_t done) {
-      return is_counted ? done < action.passes : variables_[action.counter].values[0] != 0;
+      return is_counted ? done < action.passes : variables_.value_of(action.counter) != 0;
     };
     for (passes_.push_back(0); goes_on(passes_.back()); ++passes_.back()) {
-      if (action.pass_copy) variables_[*action.pass_copy].values[0] = passes_.back();
+      if (action.pass_copy) variables_.value_of(*action.pass_copy) = passes_.back();
       run(action.body);
     }
     passes_.pop_back();
@@ -126,7 +154,7 @@ class evaluator {
 
   void perform(const branch& action) {
     const word value =
-        action.kind == branch_form::switch_on_host ? action.host_index : variables_[action.selector].values[0];
+        action.kind == branch_form::switch_on_host ? action.host_index : variables_.value_of(action.selector);
     const bool is_if = action.kind == branch_form::if_scalar || action.kind == branch_form::if_condition;
     const word taken = !is_if ? value : value != 0 ? 0 : 1;
     if (taken < action.cases.size()) run(action.cases[taken]);
@@ -139,34 +167,37 @@ class evaluator {
   void perform(const task& action) {
     const bool fails = action.throws || reads_failed_data(action);
     unreported_failure_ |= action.throws;
-    variables_[action.target].failed = fails;
-    if (action.guard && action.guard->mode != token_mode::read) variables_[action.guard->token].failed = fails;
+    // A relaxed task runs whatever has become of its target.
+    variables_.note_write(action.target, fails || (action.relaxed && variables_.has_failed(action.target)));
+    if (action.guard && action.guard->mode != use_mode::read) variables_.note_write(action.guard->token, fails);
     if (fails) return;
 
     word salt = action.salt;
     if (action.guard && action.sees_host_state()) {
-      word& guarded = variables_[action.guard->token].values[0];
-      if (action.guard->mode != token_mode::write) salt = mixed(salt, 0, guarded, 0);
-      if (action.guard->mode != token_mode::read) guarded = salt;
+      word& guarded = variables_.value_of(action.guard->token);
+      if (action.guard->mode != use_mode::write) salt = mixed(salt, 0, guarded, 0);
+      if (action.guard->mode != use_mode::read) guarded = salt;
     }
     if (action.by == vehicle::host_launch) log_.push_back(line_);
-    variables_[action.target].values = result_of(action, salt);
-    if (launches_ != nullptr && action.computes == formula::mix && !action.extent) {
-      launches_->push_back({line_, passes_, variables_[action.target].values});
-    }
+    const std::vector<word> result = result_of(action, salt);
+    variables_.store(action.target, result);
+    const bool is_one_launch = !action.relaxed && action.where.at != place::kind::all_devices;
+    if (launches_ != nullptr && action.computes == formula::mix && !action.extent && is_one_launch)
+      launches_->push_back({line_, passes_, result});
   }
 
   [[nodiscard]] bool reads_failed_data(const task& action) const {
-    return (action.keeps && variables_[action.target].failed) || (action.extent && variables_[*action.extent].failed) ||
-           (action.from && (variables_[action.from->source].failed || variables_[action.from->factor].failed)) ||
-           (action.guard && action.guard->mode != token_mode::write && variables_[action.guard->token].failed);
+    return (action.keeps && !action.relaxed && variables_.has_failed(action.target)) ||
+           (action.extent && variables_.has_failed(*action.extent)) ||
+           (action.from &&
+            (variables_.has_failed(action.from->source) || variables_.has_failed(action.from->factor))) ||
+           (action.guard && action.guard->mode != use_mode::write && variables_.has_failed(action.guard->token));
   }
 
   [[nodiscard]] std::vector<word> result_of(const task& action, word salt) const {
-    const std::vector<word> none;
-    const std::vector<word>& source = action.from ? variables_[action.from->source].values : none;
-    const word factor = action.from ? variables_[action.from->factor].values[0] : 0;
-    std::vector<word> result = variables_[action.target].values;
+    const std::vector<word> source = action.from ? variables_.values_of(action.from->source) : std::vector<word>{};
+    const word factor = action.from ? variables_.value_of(action.from->factor) : 0;
+    std::vector<word> result = variables_.values_of(action.target);
     if (!action.keeps) std::ranges::fill(result, 0);
 
     switch (action.computes) {
@@ -180,9 +211,10 @@ class evaluator {
         break;
       case formula::mix:
       case formula::mix_twice:
-        for (std::size_t i = 0; i < (action.extent ? variables_[*action.extent].values[0] : result.size()); ++i) {
-          const word read = source.empty() ? 0 : source[source_position(i, source.size(), action.source_is_target())];
-          result[i] = mixed(salt, i, result[i], combined(read, factor));
+        for (std::size_t i = 0; i < (action.extent ? variables_.value_of(*action.extent) : result.size()); ++i) {
+          const std::size_t at = source.empty() ? 0 : source_position(i, source.size(), action.source_is_target());
+          const word input = combined(source.empty() || action.from->shared.contains(at) ? 0 : source[at], factor);
+          result[i] = action.relaxed ? result[i] + mixed(salt, i, 0, input) : mixed(salt, i, result[i], input);
           if (action.computes == formula::mix_twice) result[i] = mixed(salt, i, result[i], 0);
         }
         break;
@@ -193,11 +225,13 @@ class evaluator {
   const program* program_;
   std::vector<task_launch>* launches_;
   std::vector<std::size_t> passes_;
-  std::vector<variable> variables_;
+  variables variables_;
+  std::optional<freeze> lent_;  ///< Empty if its view could not be had.
   std::map<std::size_t, const sequence*> graphs_;
   std::vector<word> log_;
   trace trace_;
   std::size_t line_ = 0;
+  std::size_t depth_ = 0;
   bool unreported_failure_ = false;  ///< At most one task throws, so any wait that throws reports that one.
 };
 

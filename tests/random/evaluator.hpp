@@ -15,7 +15,7 @@ struct task_launch {
   std::vector<word> result;
 };
 
-/// The launches of the tasks with formula::mix, in order.
+/// The launches of the tasks with formula::mix, in order. Those that Sluice makes several tasks of are left out.
 std::vector<task_launch> launches_in(const program& evaluated);
 
 }  // namespace random_programs

@@ -28,6 +28,24 @@ RANDOM_HOST_DEVICE constexpr std::size_t source_position(std::size_t position, s
   return size - 1 - (position < size ? position : position % size);
 }
 
+/// Some elements of a source. Those that it shares with another handle, the task's target, count as 0 and are not read.
+struct window {
+  std::size_t rows = 1;
+  std::size_t columns = 1;
+  std::size_t begin[3] = {};
+  std::size_t end[3] = {};
+
+  [[nodiscard]] RANDOM_HOST_DEVICE bool is_empty() const { return end[0] == 0; }
+  [[nodiscard]] RANDOM_HOST_DEVICE bool contains(std::size_t position) const {
+    if (is_empty()) return false;
+    const std::size_t at[3] = {position % rows, position / rows % columns, position / rows / columns};
+    for (std::size_t d = 0; d < 3; ++d) {
+      if (at[d] < begin[d] || at[d] >= end[d]) return false;
+    }
+    return true;
+  }
+};
+
 constexpr word repeated_byte(word salt) { return (salt & 0xFF) * 0x0101010101010101; }
 
 RANDOM_HOST_DEVICE inline word chosen_below(word limit, word factor) {

@@ -21,8 +21,8 @@ class generator : task_generator {
     if (wanted == failures::one_task_throws) add_throwing_task();
     add_statements(roll_.between(5, 30));
     for (data_id id = 0; id < status_.size(); ++id) {
-      const bool left_to_finalize = data_[id].made_from == origin::wrapped && roll_.percent(70);
-      if (status_[id].live && status_[id].written && !left_to_finalize) emit(wait{id});
+      const bool left_to_finalize = data_[data_[id].whole].made_from == origin::wrapped && roll_.percent(70);
+      if (status_[id].live && is_written(id) && !left_to_finalize) emit(wait{id});
     }
     std::size_t line = 0;
     for_each_statement(statements_, [&line](statement& each) { each.line = ++line; });
@@ -49,7 +49,11 @@ class generator : task_generator {
     if (roll_.percent(2) && outside_loops) return emit(fence{});
     if (roll_.percent(2) && outside_loops) return add_repeated_stretch();
     if (roll_.percent(2) && scope_.passes <= most_nested_passes / 4) return add_wide_run();
-    if (roll_.percent(7)) return add_drop();
+    if (roll_.percent(7)) return static_cast<void>(add_used_parts());
+    if (roll_.percent(outside_loops ? 4 : 2)) return add_discard();
+    if (roll_.percent(outside_loops ? 4 : 1)) return add_prefetch();
+    if (roll_.percent(4) && outside_loops) return add_frozen_stretch();
+    if (roll_.percent(8)) return add_drop();
     if (roll_.percent(6) && allows_default_place()) return add_swap();
     if (roll_.percent(12)) {
       const data_id fresh = add_datum(some_shape());
@@ -57,6 +61,39 @@ class generator : task_generator {
       return;
     }
     add_task(random_task());
+  }
+
+  // Data outside tasks
+
+  void add_discard() {
+    const bool has_effect = scope_.depth == 0;
+    const auto found = pick([&](data_id id) {
+      const bool may_be_read_by_graph = !live_graphs_.empty() && data_[id].whole < data_known_to_graphs_;
+      return is_changeable(id) && !(has_effect && may_be_read_by_graph);
+    });
+    if (!found) return;
+    if (has_effect) mark_unwritten(*found);
+    emit(discard{*found});
+    if (roll_.percent(40)) add_task(task_for(*found));
+  }
+
+  void add_prefetch() {
+    const auto found = pick([this](data_id id) { return data_[id].kind != form::token; });
+    const place device = device_place();
+    if (found) emit(prefetch{*found, roll_.one_of({device, device, {place::kind::host}, {place::kind::all_devices}})});
+  }
+
+  /// Tasks go on meanwhile, on other parts of the same whole too.
+  void add_frozen_stretch() {
+    const use_mode mode = roll_.one_of({use_mode::read, use_mode::write, use_mode::rw});
+    const auto found =
+        pick([&](data_id id) { return is_changeable(id) && (mode == use_mode::write || is_written(id)); });
+    if (!found) return;
+    emit(*(frozen_ = freeze{*found, mode}));
+    for (std::size_t left = roll_.below(4); left > 0; --left) add_task(random_task());
+    frozen_.reset();
+    mark_written(*found);
+    emit(unfreeze{roll_.bits()});
   }
 
   // Patterns
@@ -67,7 +104,7 @@ class generator : task_generator {
     if (of.size() > large_size) of = scalar_shape;
     const data_id folded = changeable_of_shape(of);
     task member = task_for(folded, vehicle::parallel_for);
-    member.keeps = false;
+    member.keeps = member.relaxed = false;
     member.guard.reset();
     const bool reads_large_data = member.from && data_[member.from->source].size() > large_size;
 
@@ -138,7 +175,11 @@ class generator : task_generator {
       if (status_[id].live && roll_.percent(75)) drop_datum(id);
     }
     for (data_id id = 0; !always_runs && id < status_.size(); ++id) {
-      status_[id].written = data_[id].kind == form::token || (id < before.size() && before[id].written);
+      if (id < before.size()) {
+        status_[id].unwritten = before[id].unwritten;
+      } else if (data_[id].whole == id) {
+        mark_unwritten(id);
+      }
     }
     scope_ = outer;
     return std::exchange(statements_, std::move(enclosing));
@@ -166,7 +207,7 @@ class generator : task_generator {
     made.body = make_body(inner, made.passes > 0, [&] {
       maybe_choose_style();
       made.tested_at = place_for(vehicle::parallel_for);
-      if (made.pass_copy) status_[*made.pass_copy].written = true;
+      if (made.pass_copy) mark_written(*made.pass_copy);
       add_statements(roll_.below(5));
       if (counts_down) add_to_counter(made.counter, true, ~word{0});
       add_statements(roll_.below(3));
@@ -189,7 +230,7 @@ class generator : task_generator {
   }
 
   void add_partial_update() {
-    const auto found = pick([this](data_id id) { return status_[id].written && data_[id].kind == form::vector; });
+    const auto found = pick([this](data_id id) { return is_written(id) && data_[id].kind == form::vector; });
     if (!found) return;
     task partial = plain_task(*found);
     partial.keeps = true;
@@ -230,6 +271,7 @@ class generator : task_generator {
       add_statements(roll_.below(6));
     });
     live_graphs_.push_back(made.graph);
+    data_known_to_graphs_ = data_.size();
     emit(std::move(made));
   }
 
@@ -240,6 +282,7 @@ class generator : task_generator {
   }
 
   std::size_t graphs_made_ = 0;
+  std::size_t data_known_to_graphs_ = 0;
   std::vector<std::size_t> live_graphs_;
 };
 

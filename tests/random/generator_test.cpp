@@ -100,7 +100,7 @@ TEST(generator, makes_every_kind_of_task) {
           << ::testing::PrintToString(kind) << keeps;
     }
   }
-  for (const token_mode mode : {token_mode::read, token_mode::write, token_mode::rw}) {
+  for (const use_mode mode : {use_mode::read, use_mode::write, use_mode::rw}) {
     EXPECT_TRUE(occurs<task>([&](const task& t) { return t.sees_host_state() && t.guard && t.guard->mode == mode; }));
   }
   EXPECT_TRUE(occurs<task>([](const task& t) { return t.slow; }));
@@ -182,6 +182,93 @@ TEST(generator, makes_branches_graphs_logs_and_computed_numbers) {
   EXPECT_TRUE(occurs<task>([](const task& t) { return t.computes == formula::set; }));
 }
 
+bool is_part(const datum& data) { return data.made_from == origin::part; }
+
+TEST(generator, makes_every_kind_of_part) {
+  const auto part_occurs = [](const auto& test) {
+    return occurs<task>(
+        [&](const task& t, const data_list& data) { return is_part(data[t.target]) && test(data[t.target], data); });
+  };
+  for (const form kind : {form::vector, form::matrix, form::cube}) {
+    for (const origin from : {origin::wrapped, origin::shape_only, origin::part}) {
+      EXPECT_TRUE(part_occurs(
+          [&](const datum& d, const data_list& data) { return d.kind == kind && data[d.parent].made_from == from; }));
+    }
+    for (const bool in_tiles : {false, true}) {
+      EXPECT_TRUE(occurs<partition_data>([&](const partition_data& p, const data_list& data) {
+        return data[p.parent].kind == kind && p.in_tiles == in_tiles &&
+               std::ranges::any_of(p.taken, &partition_data::part::with_halo);
+      }));
+    }
+  }
+  EXPECT_TRUE(part_occurs([](const datum& d, const data_list& data) { return data[d.whole].strides[0] > 1; }));
+  EXPECT_TRUE(
+      part_occurs([](const datum& d, const data_list& data) { return d.size() == 0 && data[d.whole].size() > 0; }));
+  EXPECT_TRUE(occurs<loop>([](const loop& l) { return l.passes > 1 && any_within<partition_data>(l.body); }));
+  EXPECT_TRUE(occurs<record_graph>([](const record_graph& g, const data_list& data) {
+    return any_within<create>(g.body, [&](const create& c) { return is_part(data[c.data]); });
+  }));
+}
+
+TEST(generator, uses_parts_in_every_way) {
+  for (const vehicle by :
+       {vehicle::parallel_for, vehicle::cpu_task, vehicle::host_launch, vehicle::stream_task, vehicle::cuda_kernel}) {
+    EXPECT_TRUE(occurs<task>([by](const task& t) { return t.by == by && t.from && !t.from->shared.is_empty(); }));
+  }
+  EXPECT_TRUE(occurs<wait>([](const wait& w, const data_list& data) { return is_part(data[w.data]); }));
+  EXPECT_TRUE(occurs<swap_data>([](const swap_data& s, const data_list& data) {
+    return s.first != s.second && data[s.first].whole == data[s.second].whole && data[s.first].size() > 0;
+  }));
+  EXPECT_TRUE(any_program([](const program& each) {
+    std::set<data_id> dropped;
+    bool outlives_wrapped_whole = false;
+    for_each_statement(each.statements, [&](const statement& next) {
+      if (const auto* const d = std::get_if<drop>(&next.action)) {
+        const data_id whole = each.data[d->data].whole;
+        outlives_wrapped_whole |= dropped.contains(whole) && each.data[whole].made_from == origin::wrapped;
+        dropped.insert(d->data);
+      }
+    });
+    return outlives_wrapped_whole;
+  }));
+  const auto fails_in_part = [](const program& each) {
+    return any_within<task>(each.statements, [&](const task& t) { return t.throws && is_part(each.data[t.target]); });
+  };
+  EXPECT_TRUE(any_program(fails_in_part, failures::one_task_throws));
+}
+
+TEST(generator, relaxes_shifts_and_shares_out_tasks) {
+  for (const vehicle by : {vehicle::parallel_for, vehicle::cpu_task, vehicle::stream_task, vehicle::cuda_kernel}) {
+    EXPECT_TRUE(occurs<task>([by](const task& t) { return t.by == by && t.relaxed; }));
+    EXPECT_TRUE(occurs<task>([by](const task& t) { return t.by == by && t.where.at == place::kind::any_device; }));
+  }
+  EXPECT_TRUE(occurs<task>([](const task& t, const data_list& data) { return t.relaxed && is_part(data[t.target]); }));
+  for (const formula computes : {formula::mix, formula::sum}) {
+    for (const bool tiled : {false, true}) {
+      EXPECT_TRUE(occurs<task>([&](const task& t) {
+        return t.computes == computes && t.where.at == place::kind::all_devices && t.tiled == tiled &&
+               t.first_index[0] != 0;
+      }));
+    }
+    EXPECT_TRUE(occurs<task>([&](const task& t) { return t.computes == computes && t.first_index[2] < 0; }));
+  }
+}
+
+TEST(generator, discards_prefetches_and_freezes_parts_and_wholes) {
+  for (const origin from : {origin::wrapped, origin::shape_only, origin::part}) {
+    const auto is_on_such_data = [from](const auto& action, const data_list& data) {
+      return data[action.data].made_from == from;
+    };
+    EXPECT_TRUE(occurs<discard>(is_on_such_data));
+    EXPECT_TRUE(occurs<prefetch>(is_on_such_data));
+    for (const use_mode mode : {use_mode::read, use_mode::write, use_mode::rw}) {
+      EXPECT_TRUE(occurs<freeze>(
+          [&](const freeze& f, const data_list& data) { return f.mode == mode && is_on_such_data(f, data); }));
+    }
+  }
+  EXPECT_TRUE(occurs<loop>([](const loop& l) { return l.passes > 0 && any_within<discard>(l.body); }));
+}
+
 TEST(generator, drops_a_wrapped_array_that_a_loop_goes_on_using) {
   EXPECT_TRUE(occurs<loop>([](const loop& l, const data_list& data) {
     return l.passes > 1 && any_within<drop>(l.body, [&](const drop& d) {
@@ -238,6 +325,12 @@ TEST(trace, names_the_first_wrong_value) {
               Optional(HasSubstr("at line 4, d1: 1 of 3 values differ; the one at 1 is 0x7")));
   EXPECT_THAT(first_difference(expected, {{4, "d1", outcome::threw, {}}}), Optional(HasSubstr("it threw")));
   EXPECT_NE(first_difference(expected, {}), std::nullopt);
+}
+
+TEST(trace, lets_only_unspecified_values_differ) {
+  const trace expected{{4, "d1", outcome::succeeded, {1, 2, 3}, {1}}};
+  EXPECT_EQ(first_difference(expected, {{4, "d1", outcome::succeeded, {1, 7, 3}}}), std::nullopt);
+  EXPECT_NE(first_difference(expected, {{4, "d1", outcome::succeeded, {1, 2, 7}}}), std::nullopt);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 constexpr std::array form_names{"scalar", "vector", "matrix", "cube", "token"};
 constexpr std::array vehicle_names{"parallel_for", "cpu_task", "host_launch", "stream_task", "cuda_kernel"};
 constexpr std::array formula_names{"mix", "mix_twice", "copy", "set_bytes", "sum", "add", "choose", "set"};
-constexpr std::array token_mode_names{"read", "write", "rw"};
+constexpr std::array use_mode_names{"read", "write", "rw"};
 
 template <class Names, class Enum>
 const char* name_in(const Names& names, Enum value) {
@@ -19,7 +19,21 @@ const char* name_in(const Names& names, Enum value) {
 
 std::string suffix_for(place where) {
   if (where.at == place::kind::unspecified) return "";
+  if (where.at == place::kind::any_device) return " on device_auto";
+  if (where.at == place::kind::all_devices) return " on all_devices";
   return where.at == place::kind::host ? " on host" : " on device(" + std::to_string(where.ordinal) + ")";
+}
+
+template <class Numbers>
+std::string listed(const Numbers& numbers) {
+  return std::to_string(numbers[0]) + ' ' + std::to_string(numbers[1]) + ' ' + std::to_string(numbers[2]);
+}
+
+std::string describe_part(const datum& part) {
+  std::string text = name_of(part.whole);
+  for (std::size_t d = 0; d < part.rank(); ++d)
+    text += (d == 0 ? "[" : ", ") + std::to_string(part.begin[d]) + ':' + std::to_string(part.bounds().end(d));
+  return text + ']';
 }
 
 class printer {
@@ -38,17 +52,36 @@ class printer {
 
   void print(const create& action) {
     const datum& data = program_->data[action.data];
+    if (data.made_from == origin::part) {
+      out_ << name_of(action.data) << " = " << describe_part(data) << ", a part of " << name_of(data.parent) << '\n';
+      return;
+    }
     out_ << name_of(action.data) << " = " << name_in(form_names, data.kind);
-    const bool is_array = data.kind != form::scalar && data.kind != form::token;
-    if (is_array) out_ << ' ' << data.extents[0] << 'x' << data.extents[1] << 'x' << data.extents[2];
+    if (data.is_array()) out_ << ' ' << data.extents[0] << 'x' << data.extents[1] << 'x' << data.extents[2];
     if (data.made_from == origin::shape_and_value) out_ << ", filled";
     if (data.made_from == origin::wrapped) {
       out_ << ", wrapped";
-      if (is_array) out_ << " with strides " << data.strides[0] << ' ' << data.strides[1] << ' ' << data.strides[2];
+      if (data.is_array()) out_ << " with strides " << listed(data.strides);
     }
     out_ << '\n';
   }
 
+  void print(const partition_data& action) {
+    out_ << "partition " << name_of(action.parent) << (action.in_tiles ? ", tiles " : ", blocks ")
+         << listed(action.cuts) << ", halo " << listed(action.halo);
+    for (const auto& [number, with_halo, id] : action.taken)
+      out_ << "; " << name_of(id) << " = " << describe_part(program_->data[id]) << (with_halo ? " with halo" : "");
+    out_ << '\n';
+  }
+
+  void print(const discard& action) { out_ << "discard " << name_of(action.data) << '\n'; }
+  void print(const prefetch& action) {
+    out_ << "prefetch " << name_of(action.data) << suffix_for(action.where) << '\n';
+  }
+  void print(const freeze& action) {
+    out_ << "freeze " << name_of(action.data) << '.' << name_in(use_mode_names, action.mode) << '\n';
+  }
+  void print(const unfreeze& /*action*/) { out_ << "unfreeze\n"; }
   void print(const drop& action) { out_ << "drop " << name_of(action.data) << '\n'; }
   void print(const wait& action) { out_ << "wait " << name_of(action.data) << '\n'; }
   void print(const fence& /*action*/) { out_ << "fence\n"; }
@@ -61,16 +94,18 @@ class printer {
     if (action.computes == formula::sum) {
       out_ << (action.keeps ? ".reduce(no_init)" : ".reduce");
     } else {
-      out_ << (action.keeps ? ".rw" : ".write");
+      out_ << (action.relaxed ? ".relaxed" : action.keeps ? ".rw" : ".write");
     }
     if (action.from)
       out_ << ", " << name_of(action.from->source) << ".read, " << name_of(action.from->factor) << ".read";
     if (action.guard)
-      out_ << ", " << name_of(action.guard->token) << '.' << name_in(token_mode_names, action.guard->mode);
+      out_ << ", " << name_of(action.guard->token) << '.' << name_in(use_mode_names, action.guard->mode);
     out_ << ") " << name_in(formula_names, action.computes);
     if (action.computes == formula::add) out_ << ' ' << static_cast<std::int64_t>(action.salt);
     if (action.extent) out_ << " below " << name_of(*action.extent);
-    out_ << suffix_for(action.where) << (action.slow ? ", slow" : "") << (action.throws ? ", throws" : "") << '\n';
+    if (action.first_index != task{}.first_index) out_ << " from " << listed(action.first_index);
+    out_ << suffix_for(action.where) << (action.tiled ? ", tiled" : "") << (action.slow ? ", slow" : "")
+         << (action.throws ? ", throws" : "") << '\n';
   }
 
   void print(const loop& action) {

@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "formulas.hpp"
+#include "region.hpp"
 
 namespace random_programs {
 
 /// A position in program::data.
 using data_id = std::size_t;
-using sizes = std::array<std::size_t, 3>;
 
 enum class form : std::uint8_t { scalar, vector, matrix, cube, token };
 
@@ -23,16 +23,24 @@ struct shape {
   form kind = form::scalar;
   sizes extents{1, 1, 1};
 
+  /// Of an array or a scalar.
+  [[nodiscard]] std::size_t rank() const { return static_cast<std::size_t>(kind); }
+  [[nodiscard]] bool is_array() const { return kind != form::scalar && kind != form::token; }
   [[nodiscard]] std::size_t size() const { return extents[0] * extents[1] * extents[2]; }
   friend bool operator==(const shape&, const shape&) = default;
 };
 
-enum class origin : std::uint8_t { wrapped, shape_only, shape_and_value };
+enum class origin : std::uint8_t { wrapped, shape_only, shape_and_value, part };
 
 struct datum : shape {
   origin made_from = origin::shape_only;
   word value = 0;          ///< Fills it, or seeds the content of the wrapped buffer.
   sizes strides{1, 1, 1};  ///< Within the wrapped buffer.
+  data_id parent = 0;      ///< What a part is cut from, which may be a part too.
+  data_id whole = 0;       ///< The datum itself, unless it is a part.
+  sizes begin{};           ///< Within the whole.
+
+  [[nodiscard]] region bounds() const { return {begin, extents}; }
 
   /// Where the element at a column-major position is in the wrapped buffer.
   [[nodiscard]] std::size_t offset_of(std::size_t position) const {
@@ -49,8 +57,12 @@ struct datum : shape {
   }
 };
 
+inline bool overlap(const datum& a, const datum& b) {
+  return a.whole == b.whole && intersection(a.bounds(), b.bounds()).size() > 0;
+}
+
 struct place {
-  enum class kind : std::uint8_t { unspecified, host, device };
+  enum class kind : std::uint8_t { unspecified, host, device, any_device, all_devices };
 
   kind at = kind::unspecified;
   int ordinal = 0;  ///< Taken modulo the number of devices.
@@ -76,13 +88,14 @@ enum class formula : std::uint8_t {
 struct inputs {
   data_id source;  ///< Of the target's form, unless it is summed.
   data_id factor;  ///< A scalar.
+  window shared{};
 };
 
-enum class token_mode : std::uint8_t { read, write, rw };
+enum class use_mode : std::uint8_t { read, write, rw };
 
 struct token_use {
   data_id token;
-  token_mode mode;
+  use_mode mode;
 };
 
 /// A planted fault: when the element at `position` comes out as `value`, the bits of `mask` are flipped.
@@ -99,6 +112,11 @@ struct task {
   word salt = 0;
   data_id target = 0;
   bool keeps = false;  ///< rw() rather than write(), or a reduction with no_init.
+  /// It mixes a private copy of zeros, which is then added to the target. Only with `keeps` and with inputs.
+  bool relaxed = false;
+  /// On all devices, in tiles rather than blocks. Only with an array as the source, and not relaxed or with no_init.
+  bool tiled = false;
+  std::array<std::ptrdiff_t, 3> first_index{};  ///< Where the box of a loop that mixes or sums an array begins.
   std::optional<inputs> from;
   std::optional<token_use> guard;
   std::optional<data_id> extent;  ///< A scalar: only so many elements of a vector are mixed.
@@ -108,6 +126,7 @@ struct task {
 
   /// A token guards a word of host memory. Other tasks only take their turn at it.
   [[nodiscard]] bool sees_host_state() const { return by == vehicle::cpu_task || by == vehicle::host_launch; }
+  [[nodiscard]] bool is_cuda() const { return by == vehicle::stream_task || by == vehicle::cuda_kernel; }
   [[nodiscard]] bool source_is_target() const { return from && from->source == target; }
 };
 
@@ -115,7 +134,22 @@ struct create {
   data_id data;
 };
 
-/// A wrapped buffer is observed at once, and then filled with `garbage`.
+/// Some parts get handles of their own, and the partition is dropped at once.
+struct partition_data {
+  struct part {
+    std::size_t number;
+    bool with_halo;
+    data_id data;
+  };
+
+  data_id parent = 0;
+  bool in_tiles = false;
+  sizes cuts{1, 1, 1};  ///< The extents of a tile, or the numbers of blocks.
+  sizes halo{};
+  std::vector<part> taken;
+};
+
+/// With the last handle to it or to a part of it, a wrapped buffer is observed at once, and then filled with `garbage`.
 struct drop {
   data_id data;
 };
@@ -135,6 +169,27 @@ struct log_value {
 struct swap_data {
   data_id first;
   data_id second;
+};
+
+/// In a body it does nothing.
+struct discard {
+  data_id data;
+};
+
+struct prefetch {
+  data_id data;
+  place where;
+};
+
+/// It gets a view on the host. One datum is frozen at a time.
+struct freeze {
+  data_id data;
+  use_mode mode;
+};
+
+/// First the view is observed if it may be read, and mixed if it may be written.
+struct unfreeze {
+  word salt;
 };
 
 struct statement;
@@ -174,7 +229,9 @@ struct launch_graph {
 };
 
 struct statement {
-  std::variant<create, drop, wait, fence, log_value, swap_data, task, loop, branch, record_graph, launch_graph> action;
+  std::variant<create, partition_data, drop, wait, fence, log_value, swap_data, discard, prefetch, freeze, unfreeze,
+               task, loop, branch, record_graph, launch_graph>
+      action;
   std::size_t line = 0;
 };
 

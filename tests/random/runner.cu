@@ -1,14 +1,17 @@
 #include <algorithm>
+#include <deque>
 #include <exception>
 #include <functional>
 #include <map>
 #include <sluice/sluice.hpp>
-#include <tuple>
+#include <stdexcept>
+#include <thread>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "bodies.hpp"
+#include "handle_table.hpp"
 #include "printer.hpp"
 #include "runner.hpp"
 
@@ -19,54 +22,89 @@
 namespace random_programs {
 namespace {
 
-using scalar = sluice::scalar_view<word>;
-template <std::size_t Rank>
-using array = sluice::slice<word, Rank>;
-template <class View>
-using handle = sluice::logical_data<View>;
-using any_handle =
-    std::variant<std::monostate, handle<scalar>, handle<array<1>>, handle<array<2>>, handle<array<3>>, sluice::token>;
+/// Few extents are multiples of it.
+constexpr std::size_t indices_per_tile = 3;
 
 template <class View>
-auto indices_of(const handle<View>& data) {
-  if constexpr (rank_of<View> == 0) {
-    return sluice::box<1>(sluice::interval(1));
-  } else {
-    return data.shape();
+auto indices_of(const task& action, [[maybe_unused]] const handle<View>& data) {
+  sluice::box<std::max<std::size_t>(rank_of<View>, 1)> indices;
+  indices[0] = 1;
+  if constexpr (rank_of<View> > 0) {
+    for (std::size_t d = 0; d < rank_of<View>; ++d) {
+      const std::ptrdiff_t first = action.first_index.at(d);
+      indices[d] = {first, first + static_cast<std::ptrdiff_t>(data.shape().extent(d))};
+    }
+  }
+  return indices;
+}
+
+/// A negative one wraps around, as the indices do.
+std::size_t first_position(const task& action, const datum& indexed) {
+  const auto first = [&action](std::size_t d) { return static_cast<std::size_t>(action.first_index[d]); };
+  return first(0) + indexed.extents[0] * (first(1) + indexed.extents[1] * first(2));
+}
+
+bool is_planted(const sluice::task_error& failure) {
+  try {
+    std::rethrow_exception(failure.cause());
+  } catch (const planted_failure&) {
+    return true;
+  } catch (...) {
+    return false;
   }
 }
 
 class runner {
  public:
-  runner(const program& submitted, const sluice::options& chosen)
-      : program_(&submitted),
-        draws_(chosen.observe.draws),
-        buffers_(submitted.data.size()),
-        ctx_(chosen),
-        handles_(submitted.data.size()) {
+  runner(const program& submitted, const sluice::context& ctx)
+      : program_(&submitted), ctx_(ctx), data_(submitted.data, ctx_) {
     state_.guarded.resize(submitted.data.size());
   }
 
-  run_result run() && {
+  /// It keeps what that throws for later.
+  void submit() noexcept {
+    try {
 #ifdef __CUDACC__
-    if (ctx_.uses_gpu() && program_->data.size() % 2 == 0) make_first_stream_tasks_urgent();
+      if (ctx_.uses_gpu() && program_->data.size() % 2 == 0) make_first_stream_tasks_urgent();
 #endif
-    submit(program_->statements);
+      submit(program_->statements);
+    } catch (...) {
+      thrown_ = std::current_exception();
+      lent_ = {};
+    }
+  }
+
+  void finalize() noexcept {
     line_ = 0;
-    observe("finalize", [this] {
-      ctx_.finalize();
-      return std::vector<word>{};
-    });
-    if (draws_ && !ctx_.to_dot().ends_with("}\n")) throw std::logic_error("the drawing is cut short");
+    try {
+      observe("finalize", [this] {
+        ctx_.finalize();
+        return std::vector<word>{};
+      });
+    } catch (...) {
+      if (!thrown_) thrown_ = std::current_exception();
+    }
+  }
+
+  trace result() && {
+    if (thrown_) std::rethrow_exception(thrown_);
     observe_log();
     for (data_id id = 0; id < program_->data.size(); ++id) {
       if (program_->data[id].made_from == origin::wrapped) observe_buffer(id);
       if (program_->data[id].kind == form::token) note(name_of(id), {state_.guarded[id]});
     }
-    return {std::move(trace_), ctx_.statistics()};
+    return std::move(trace_);
   }
 
  private:
+  struct loan {
+    freeze asked{};
+    std::variant<sluice::frozen_data<scalar>, sluice::frozen_data<array<1>>, sluice::frozen_data<array<2>>,
+                 sluice::frozen_data<array<3>>>
+        frozen;
+    std::optional<elements<word>> view;
+  };
+
   /// Sluice tells kinds of stream task apart by their line, so all come from this one.
   template <class... Arguments>
   [[nodiscard]] auto stream_task(const Arguments&... arguments) const {
@@ -94,17 +132,7 @@ class runner {
     }
   }
 
-  static bool is_planted(const sluice::task_error& failure) {
-    try {
-      std::rethrow_exception(failure.cause());
-    } catch (const planted_failure&) {
-      return true;
-    } catch (...) {
-      return false;
-    }
-  }
-
-  void observe_buffer(data_id id) { note("the buffer of " + name_of(id), buffers_[id]); }
+  void observe_buffer(data_id id) { note("the buffer of " + name_of(id), data_.buffer_of(id)); }
 
   void observe_log() {
     const std::lock_guard lock(state_.log_mutex);
@@ -112,23 +140,15 @@ class runner {
   }
 
   template <class View>
-  const handle<View>& get(data_id id) const {
-    return std::get<handle<View>>(handles_[id]);
-  }
-
-  template <class Use>
-  void with_handle(data_id id, const Use& use) const {
-    switch (program_->data[id].kind) {
-      case form::scalar: return use(get<scalar>(id));
-      case form::vector: return use(get<array<1>>(id));
-      case form::matrix: return use(get<array<2>>(id));
-      default: return use(get<array<3>>(id));
-    }
+  [[nodiscard]] const handle<View>& get(data_id id) const {
+    return data_.get<View>(id);
   }
 
   [[nodiscard]] sluice::exec_place place_of(place where) const {
     if (where.at == place::kind::host) return sluice::exec_place::host();
     if (where.at == place::kind::device) return sluice::exec_place::device(where.ordinal % ctx_.device_count());
+    if (where.at == place::kind::any_device) return sluice::exec_place::device_auto();
+    if (where.at == place::kind::all_devices) return sluice::exec_place::all_devices();
     return {};
   }
 
@@ -139,46 +159,52 @@ class runner {
     }
   }
 
-  void perform(const create& action) {
-    const data_id id = action.data;
-    const datum& data = program_->data[id];
-    if (data.made_from == origin::wrapped) buffers_[id] = data.initial_buffer();
-    switch (data.kind) {
-      case form::scalar: return make(id, scalar(buffers_[id].data()), sluice::shape_of<scalar>{});
-      case form::vector: return make_array(id, std::make_index_sequence<1>{});
-      case form::matrix: return make_array(id, std::make_index_sequence<2>{});
-      case form::cube: return make_array(id, std::make_index_sequence<3>{});
-      case form::token: handles_[id] = ctx_.token().set_symbol(name_of(id));
-    }
+  void perform(const create& action) { data_.make(action.data); }
+  void perform(const partition_data& action) { data_.make(action); }
+
+  void perform(const drop& action) {
+    const data_id whole = program_->data[action.data].whole;
+    if (!data_.drop(action.data) || program_->data[whole].made_from != origin::wrapped) return;
+    observe_buffer(whole);
+    std::ranges::fill(data_.buffer_of(whole), garbage);
   }
 
-  template <std::size_t... D>
-  void make_array(data_id id, std::index_sequence<D...> /*dimensions*/) {
-    const datum& data = program_->data[id];
-    array<sizeof...(D)> buffer;
-    if (data.made_from == origin::wrapped) {
-      buffer = sluice::make_slice(buffers_[id].data(), std::make_tuple(data.extents[D]...), data.strides[D]...);
-    }
-    make(id, buffer, sluice::shape_of<array<sizeof...(D)>>(data.extents[D]...));
+  void perform(const discard& action) {
+    data_.with_handle(action.data, [](const auto& data) { data.discard(); });
+  }
+
+  void perform(const prefetch& action) {
+    data_.with_handle(action.data, [where = place_of(action.where)](const auto& data) { data.prefetch(where); });
+  }
+
+  void perform(const freeze& action) {
+    lent_.asked = action;
+    observe(name_of(action.data), [&] {
+      data_.with_handle(action.data, [&](const auto& data) { this->borrow(data, action.mode); });
+      return std::vector<word>{};
+    });
   }
 
   template <class View>
-  void make(data_id id, const View& buffer, const sluice::shape_of<View>& extents) {
-    const datum& data = program_->data[id];
-    handle<View> made;
-    switch (data.made_from) {
-      case origin::wrapped: made = ctx_.logical_data(buffer); break;
-      case origin::shape_only: made = ctx_.logical_data(extents); break;
-      case origin::shape_and_value: made = ctx_.logical_data(extents, data.value); break;
-    }
-    handles_[id] = std::move(made).set_symbol(name_of(id));
+  void borrow(const handle<View>& data, use_mode mode) {
+    using sluice::access_mode;
+    const access_mode changing = mode == use_mode::write ? access_mode::write : access_mode::rw;
+    const auto& frozen = lent_.frozen.emplace<sluice::frozen_data<View>>(
+        ctx_.freeze(data, mode == use_mode::read ? access_mode::read : changing));
+    lent_.view.emplace(frozen.get(sluice::data_place::host()));
   }
 
-  void perform(const drop& action) {
-    handles_[action.data] = std::monostate{};
-    if (program_->data[action.data].made_from != origin::wrapped) return;
-    observe_buffer(action.data);
-    std::ranges::fill(buffers_[action.data], garbage);
+  void perform(const unfreeze& action) {
+    const auto [id, mode] = lent_.asked;
+    if (const std::optional<elements<word>> view = std::exchange(lent_.view, std::nullopt)) {
+      std::vector<word> seen(view->size());
+      for (std::size_t i = 0; i < seen.size(); ++i) {
+        if (mode != use_mode::write) seen[i] = (*view)[i];
+        if (mode != use_mode::read) (*view)[i] = mixed(action.salt, i, seen[i], 0);
+      }
+      if (mode != use_mode::write) note(name_of(id), std::move(seen));
+    }
+    std::visit([](auto& frozen) { frozen.unfreeze(); }, lent_.frozen);
   }
 
   void perform(const wait& action) {
@@ -188,7 +214,7 @@ class runner {
         ctx_.wait(get<sluice::void_interface>(action.data));
         values.push_back(state_.guarded[action.data]);
       } else {
-        with_handle(action.data, [&](const auto& data) { values = std::vector<word>{ctx_.wait(data)}; });
+        data_.with_handle(action.data, [&](const auto& data) { values = std::vector<word>{ctx_.wait(data)}; });
       }
       return values;
     });
@@ -200,9 +226,12 @@ class runner {
   }
 
   void perform(const swap_data& action) {
-    with_handle(action.first, [&](const auto& first) {
-      ctx_.swap(first, std::get<std::decay_t<decltype(first)>>(handles_[action.second]));
-    });
+    data_.with_handle(action.first, [&](const auto& first) { this->swap_with(first, action.second); });
+  }
+
+  template <class View>
+  void swap_with(const handle<View>& first, data_id second) const {
+    ctx_.swap(first, get<View>(second));
   }
 
   void perform(const log_value& action) {
@@ -268,7 +297,7 @@ class runner {
     if (action.computes == formula::set) return ctx_.set(get<scalar>(action.target), action.salt);
     if (action.computes == formula::add) {
       const handle<scalar>& counter = get<scalar>(action.target);
-      launch(action, ctx_.parallel_for(place_of(action.where), indices_of(counter), output(action, counter)),
+      launch(action, ctx_.parallel_for(place_of(action.where), sluice::box(1), output(action, counter)),
              add_loop{action.salt, action.keeps});
     } else if (action.computes == formula::choose) {
       launch(action,
@@ -281,9 +310,9 @@ class runner {
                                get<array<1>>(action.target).rw()),
              mix_loop<std::size_t>{mixer::first_pass(action, action.salt)});
     } else if (action.computes == formula::sum) {
-      with_handle(action.from->source, [&](const auto& source) { this->submit_sum(action, source); });
+      data_.with_handle(action.from->source, [&](const auto& source) { this->submit_sum(action, source); });
     } else {
-      with_handle(action.target, [&](const auto& target) { this->submit_update(action, target); });
+      data_.with_handle(action.target, [&](const auto& target) { this->submit_update(action, target); });
     }
   }
 
@@ -296,35 +325,50 @@ class runner {
   void submit_sum([[maybe_unused]] const task& action, [[maybe_unused]] const handle<View>& source) {
     if constexpr (rank_of<View> > 0) {
       const handle<scalar>& total = get<scalar>(action.target);
-      if (action.keeps) {
-        submit_sum(action, source, total.reduce(sluice::reducer::sum<word>{}, sluice::no_init{}));
-      } else {
-        submit_sum(action, source, total.reduce(sluice::reducer::sum<word>{}));
-      }
+      const sluice::reducer::sum<word> sum;
+      if (action.keeps)
+        return submit_sum(action, sluice::blocked_partition{}, source, total.reduce(sum, sluice::no_init{}));
+      if (action.tiled)
+        return submit_sum(action, sluice::tiled_partition<indices_per_tile>{}, source, total.reduce(sum));
+      submit_sum(action, sluice::blocked_partition{}, source, total.reduce(sum));
     }
   }
 
-  template <class View, class Reduction>
-  void submit_sum(const task& action, const handle<View>& source, const Reduction& total) {
+  template <class Partitioner, class View, class Reduction>
+  void submit_sum(const task& action, Partitioner shares, const handle<View>& source, const Reduction& total) {
     const handle<scalar>& factor = get<scalar>(action.from->factor);
-    launch(action, ctx_.parallel_for(place_of(action.where), source.shape(), total, source.read(), factor.read()),
-           loop_over<sum_loop, View>{action.salt});
+    launch(action,
+           ctx_.parallel_for(shares, place_of(action.where), indices_of(action, source), total, source.read(),
+                             factor.read()),
+           loop_over<sum_loop, View>{action.salt, first_position(action, program_->data[action.from->source])});
   }
 
   template <class View>
   void submit_update(const task& action, const handle<View>& target) {
     if (!action.from) return submit_with(action, target, output(action, target));
-    submit_with(action, target, output(action, target), get<View>(action.from->source).read(),
-                get<scalar>(action.from->factor).read());
+    const auto source = get<View>(action.from->source).read();
+    const auto factor = get<scalar>(action.from->factor).read();
+    if (action.relaxed)
+      return submit_with(action, target, target.relaxed(sluice::reducer::sum<word>{}), source, factor);
+    if constexpr (rank_of<View> > 0) {
+      if (action.tiled)
+        return submit_loop(action, sluice::tiled_partition<indices_per_tile>{}, target, output(action, target), source,
+                           factor);
+    }
+    submit_with(action, target, output(action, target), source, factor);
+  }
+
+  template <class Partitioner, class View, class... Dependencies>
+  void submit_loop(const task& action, Partitioner shares, const handle<View>& target, const Dependencies&... uses) {
+    launch(action, ctx_.parallel_for(shares, place_of(action.where), indices_of(action, target), uses...),
+           loop_over<mix_loop, View>{mixer::first_pass(action, action.salt),
+                                     first_position(action, program_->data[action.target])});
   }
 
   template <class View, class... Dependencies>
   void submit_with(const task& action, const handle<View>& target, const Dependencies&... uses) {
+    if (action.by == vehicle::parallel_for) return submit_loop(action, sluice::blocked_partition{}, target, uses...);
     const sluice::exec_place where = place_of(action.where);
-    if (action.by == vehicle::parallel_for) {
-      return launch(action, ctx_.parallel_for(where, indices_of(target), uses...),
-                    loop_over<mix_loop, View>{mixer::first_pass(action, action.salt)});
-    }
 #ifdef __CUDACC__
     if (ctx_.uses_gpu() && !action.sees_host_state()) {
       if (action.by == vehicle::stream_task) return launch(action, stream_task(where, uses...), stream_body{&action});
@@ -336,7 +380,7 @@ class runner {
     const cpu_body body(action, line_, state_);
     if (action.by == vehicle::host_launch) return launch(action, ctx_.host_launch(uses...), body);
     // A CPU task can run on a device only where the CPU stands in for it.
-    const bool misplaced = ctx_.uses_gpu() && action.where.at == place::kind::device;
+    const bool misplaced = ctx_.uses_gpu() && action.where.at != place::kind::host;
     launch(action, ctx_.task(misplaced ? sluice::exec_place{} : where, uses...), body);
   }
 
@@ -348,24 +392,39 @@ class runner {
 
   [[nodiscard]] sluice::dependency<sluice::void_interface> use_of(token_use guard) const {
     const sluice::token& token = get<sluice::void_interface>(guard.token);
-    if (guard.mode == token_mode::read) return token.read();
-    return guard.mode == token_mode::write ? token.write() : token.rw();
+    if (guard.mode == use_mode::read) return token.read();
+    return guard.mode == use_mode::write ? token.write() : token.rw();
   }
 
   const program* program_;
-  bool draws_;
   trace trace_;
   std::size_t line_ = 0;
-  // Tasks use these two until the context has ended, so they come before it.
-  std::vector<std::vector<word>> buffers_;
+  std::exception_ptr thrown_;
   host_state state_;
   sluice::context ctx_;
-  std::vector<any_handle> handles_;
+  handle_table data_;
   std::map<std::size_t, sluice::graph> graphs_;
+  loan lent_;
 };
 
 }  // namespace
 
-run_result run(const program& submitted, const sluice::options& chosen) { return runner(submitted, chosen).run(); }
+run_result run(std::span<const program> programs, const sluice::options& chosen) {
+  const sluice::context ctx(chosen);
+  std::deque<runner> runners;
+  for (const program& each : programs) runners.emplace_back(each, ctx);
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t i = 1; i < runners.size(); ++i) threads.emplace_back([&other = runners[i]] { other.submit(); });
+    runners.front().submit();
+  }
+  // Tasks use the runners' memory until then, so nothing may be thrown earlier.
+  for (runner& each : runners) each.finalize();
+
+  run_result result{{}, ctx.statistics()};
+  for (runner& each : runners) result.observed.push_back(std::move(each).result());
+  if (chosen.observe.draws && !ctx.to_dot().ends_with("}\n")) throw std::logic_error("the drawing is cut short");
+  return result;
+}
 
 }  // namespace random_programs

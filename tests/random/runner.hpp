@@ -2,6 +2,8 @@
 
 #include <sluice/options.hpp>
 #include <sluice/statistics.hpp>
+#include <span>
+#include <vector>
 
 #include "program.hpp"
 #include "trace.hpp"
@@ -9,11 +11,14 @@
 namespace random_programs {
 
 struct run_result {
-  trace observed;
+  std::vector<trace> observed;  ///< Of each program.
   sluice::statistics counted;
 };
 
-/// Submits the program to a new context, and finalizes that. Any failure but a planted one is thrown.
-run_result run(const program& submitted, const sluice::options& chosen);
+/// Submits each program from a thread of its own to one new context, and finalizes that. Only the first program may
+/// have a planted failure. Any other failure is thrown.
+run_result run(std::span<const program> programs, const sluice::options& chosen);
+
+inline trace run(const program& alone, const sluice::options& chosen) { return run({&alone, 1}, chosen).observed[0]; }
 
 }  // namespace random_programs

@@ -1,4 +1,4 @@
-// Random sizes and memory layouts.
+// Random sizes, memory layouts and parts.
 #pragma once
 
 #include <cstddef>
@@ -17,5 +17,15 @@ std::vector<shape> random_shapes(dice& roll);
 
 /// Packed, padded, with a first stride above 1, or row-major.
 sizes random_strides(dice& roll, const shape& of);
+
+/// Now and then it is empty, or all of the array.
+region random_region(dice& roll, const shape& within);
+
+/// None of its parts is taken yet.
+partition_data random_partition(dice& roll, const shape& of);
+
+/// Where its parts lie, in the order of their numbers.
+std::vector<region> regions_of(const partition_data& grid, const shape& of);
+region with_halo(region part, const sizes& halo, const shape& of);
 
 }  // namespace random_programs

@@ -1,100 +1,24 @@
-// The part of the generator that makes data and single tasks.
+// The part of the generator that makes single tasks.
 #pragma once
 
 #include <optional>
-#include <utility>
-#include <vector>
 
-#include "dice.hpp"
-#include "program.hpp"
-#include "shapes.hpp"
+#include "data_generator.hpp"
 
 namespace random_programs {
 
-// These keep a program's run short. Each counts all passes of the enclosing loops.
-inline constexpr std::size_t most_elements_per_task = std::size_t{1} << 20;
-inline constexpr std::size_t most_nested_passes = 120;
-inline constexpr std::size_t most_slow_passes = 6;
-inline constexpr std::size_t deepest_nesting = 3;
-
-inline constexpr shape scalar_shape{form::scalar};
-inline constexpr shape token_shape{form::token};
-
-/// Left to chance, hardly any loop would fit in a graph, let alone be unrolled.
-enum class style : std::uint8_t { mixed, one_device, generated_kernels };
-
-struct scope {
-  style tasks = style::mixed;
-  place device;  ///< Of all tasks, unless they are mixed.
-  std::size_t depth = 0;
-  std::size_t passes = 1;
-};
-
-struct status {
-  bool written = false;
-  bool live = true;
-  bool counts_passes = false;  ///< It may be read, but only its loop may change or drop it.
-};
-
-class task_generator {
+class task_generator : protected data_generator {
  protected:
-  explicit task_generator(std::uint64_t seed) : roll_(seed), shapes_(random_shapes(roll_)) {}
+  explicit task_generator(std::uint64_t seed) : data_generator(seed) {}
 
-  template <class Action>
-  void emit(Action action) {
-    statements_.push_back({std::move(action)});
-  }
-
-  // Data
-
-  [[nodiscard]] bool is_affordable(const shape& of) const {
-    return of.size() * scope_.passes <= most_elements_per_task;
-  }
-
-  /// The library's own tasks, which fill and swap, take no place.
-  [[nodiscard]] bool allows_default_place() const { return scope_.tasks == style::mixed || scope_.device == place{}; }
-
-  shape some_shape() {
-    const shape chosen = roll_.one_of(shapes_);
-    return roll_.percent(75) && is_affordable(chosen) ? chosen : scalar_shape;
-  }
-
-  data_id declare(const datum& data) {
-    data_.push_back(data);
-    status_.push_back({.written = data.made_from != origin::shape_only || data.kind == form::token});
-    emit(create{data_.size() - 1});
-    return data_.size() - 1;
-  }
-
-  data_id add_datum(const shape& of) {
-    datum data{of, origin::shape_only, roll_.bits()};
-    if (scope_.depth == 0 && roll_.percent(50)) {
-      data.made_from = origin::wrapped;
-      data.strides = random_strides(roll_, of);
-    } else if (allows_default_place() && roll_.percent(40)) {
-      data.made_from = origin::shape_and_value;
-    }
-    return declare(data);
-  }
-
-  /// Favours recent data, so that tasks conflict even when there is much of it.
-  template <class Suits>
-  std::optional<data_id> pick(const Suits& suits) {
-    std::vector<data_id> found;
-    for (data_id id = 0; id < data_.size(); ++id) {
-      if (status_[id].live && is_affordable(data_[id]) && suits(id)) found.push_back(id);
-    }
-    if (found.empty()) return std::nullopt;
-    if (found.size() > 3 && roll_.percent(40)) found.erase(found.begin(), found.end() - 3);
-    return roll_.one_of(found);
-  }
+  // Operands
 
   /// Data with a value that suits. If there is none, it is made with the shape `fallback`.
   template <class Suits>
   data_id readable(shape fallback, const Suits& suits) {
-    if (const auto found = pick([&](data_id id) { return status_[id].written && suits(id); })) return *found;
+    if (const auto found = pick([&](data_id id) { return is_written(id) && suits(id); })) return *found;
     const data_id made = add_datum(fallback);
-    if (!status_[made].written) add_task(plain_task(made));
+    if (!is_written(made)) add_task(plain_task(made));
     return made;
   }
 
@@ -103,29 +27,15 @@ class task_generator {
   }
 
   data_id changeable_of_shape(shape like) {
-    return readable(like, [&](data_id id) { return data_[id] == like && !status_[id].counts_passes; });
-  }
-
-  void add_wait() {
-    if (const auto found = pick([this](data_id id) { return status_[id].written; })) emit(wait{*found});
-  }
-
-  void add_drop() {
-    if (const auto found = pick([this](data_id id) { return !status_[id].counts_passes; })) drop_datum(*found);
-  }
-
-  void drop_datum(data_id id) {
-    status_[id].live = false;
-    emit(drop{id});
+    return readable(like, [&](data_id id) { return data_[id] == like && is_changeable(id); });
   }
 
   void add_swap() {
-    const shape shared = some_shape();
-    const data_id first = changeable_of_shape(shared);
-    const bool with_itself = roll_.percent(10);
-    const data_id second = readable(shared, [&](data_id id) {
-      return data_[id] == shared && !status_[id].counts_passes && (id == first) == with_itself;
-    });
+    const auto part = pick([this](data_id id) { return data_[id].made_from == origin::part && is_written(id); });
+    const data_id first = part && roll_.percent(50) ? *part : changeable_of_shape(some_shape());
+    const shape shared = data_[first];
+    const auto suits = [&](data_id id) { return data_[id] == shared && is_changeable(id) && are_apart(id, first); };
+    const data_id second = roll_.percent(10) ? first : readable(shared, suits);
     emit(swap_data{first, second});
   }
 
@@ -139,7 +49,8 @@ class task_generator {
     if (scope_.tasks != style::mixed) return scope_.device;
     if (by == vehicle::host_launch) return {};
     const bool may_use_host = by == vehicle::parallel_for || by == vehicle::cpu_task;
-    return may_use_host && roll_.percent(25) ? place{place::kind::host} : device_place();
+    if (may_use_host && roll_.percent(25)) return {place::kind::host};
+    return roll_.percent(12) ? place{place::kind::any_device} : device_place();
   }
 
   vehicle some_vehicle() {
@@ -154,6 +65,8 @@ class task_generator {
     task made;
     made.by = by;
     made.where = place_for(by);
+    if (by == vehicle::parallel_for && scope_.tasks == style::mixed && roll_.percent(15))
+      made.where = {place::kind::all_devices};
     made.salt = roll_.bits();
     made.target = target;
     return made;
@@ -164,12 +77,11 @@ class task_generator {
   task task_for(data_id target, vehicle by) {
     task made = plain_task(target, by);
     const shape of = data_[target];
-    made.keeps = status_[target].written && roll_.percent(65);
+    made.keeps = is_written(target) && roll_.percent(65);
     made.slow = made.sees_host_state() && scope_.passes <= most_slow_passes && roll_.percent(50);
     if (roll_.percent(made.sees_host_state() ? 40 : 5)) made.guard = some_token_use();
 
-    const bool is_cuda = by == vehicle::stream_task || by == vehicle::cuda_kernel;
-    if (is_cuda && roll_.percent(35)) made.computes = formula::mix_twice;
+    if (made.is_cuda() && roll_.percent(35)) made.computes = formula::mix_twice;
     if (by == vehicle::stream_task && roll_.percent(35))
       made.computes = roll_.one_of({formula::copy, formula::set_bytes});
 
@@ -179,47 +91,78 @@ class task_generator {
       made.computes = formula::sum;
       source = readable_of_form(summed);
     } else if (made.computes == formula::copy) {
-      source = readable(of, [&](data_id id) { return data_[id] == of && id != target; });
+      source = readable(of, [&](data_id id) { return data_[id] == of && are_apart(id, target); });
     } else if (made.computes != formula::set_bytes && roll_.percent(85)) {
       source = readable_of_form(of);
     }
     if (source) made.from = inputs{*source, readable_of_form(scalar_shape)};
+    made.relaxed = made.keeps && made.from && made.computes == formula::mix && roll_.percent(15);
+    if (by == vehicle::parallel_for) vary_loop(made);
     return made;
+  }
+
+  void vary_loop(task& made) {
+    const bool sums = made.computes == formula::sum;
+    const shape indexed = data_[sums ? made.from->source : made.target];
+    if (indexed.is_array() && roll_.percent(30)) {
+      for (std::size_t d = 0; d < indexed.rank(); ++d)
+        made.first_index[d] = roll_.one_of<std::ptrdiff_t>({-70, -1, 0, 1, 3, 32, 1001});
+    }
+    if (made.where.at != place::kind::all_devices) return;
+    // Whether a failed total would reach the token depends on the number of devices.
+    if (sums && made.keeps) made.guard.reset();
+    made.tiled = indexed.is_array() && made.from && !made.relaxed && !(sums && made.keeps) && roll_.percent(60);
   }
 
   token_use some_token_use() {
     std::optional<data_id> token = pick([this](data_id id) { return data_[id].kind == form::token; });
     if (!token || roll_.percent(5)) token = declare({token_shape});
-    return {*token,
-            roll_.one_of({token_mode::read, token_mode::read, token_mode::write, token_mode::rw, token_mode::rw})};
+    return {*token, roll_.one_of({use_mode::read, use_mode::read, use_mode::write, use_mode::rw, use_mode::rw})};
   }
 
   data_id some_target() {
-    const auto found = pick([this](data_id id) { return data_[id].kind != form::token && !status_[id].counts_passes; });
+    const auto found = pick([this](data_id id) { return is_changeable(id); });
     return found ? *found : add_datum(some_shape());
   }
 
   task random_task() { return task_for(some_target()); }
 
-  void add_task(const task& added) {
-    status_[added.target].written = true;
+  [[nodiscard]] window shared_with_target(data_id source, data_id target) const {
+    const datum& read = data_[source];
+    if (source == target || are_apart(source, target)) return {};
+    const region common = intersection(read.bounds(), data_[target].bounds());
+    window shared{read.extents[0], read.extents[1]};
+    for (std::size_t d = 0; d < 3; ++d) {
+      shared.begin[d] = common.begin[d] - read.begin[d];
+      shared.end[d] = common.end(d) - read.begin[d];
+    }
+    return shared;
+  }
+
+  void add_task(task added) {
+    if (added.from) added.from->shared = shared_with_target(added.from->source, added.target);
+    mark_written(added.target);
     emit(added);
+  }
+
+  std::vector<data_id> add_used_parts() {
+    const std::vector<data_id> parts = add_parts();
+    const std::size_t chance = roll_.one_of<std::size_t>({30, 100});
+    for (const data_id part : parts) {
+      if (roll_.percent(chance)) add_task(task_for(part));
+    }
+    return parts;
   }
 
   void add_throwing_task() {
     scope_ = {};
-    task thrower = task_for(some_target(), vehicle::cpu_task);
+    const std::vector<data_id> parts = roll_.percent(40) ? add_used_parts() : std::vector<data_id>{};
+    task thrower = task_for(parts.empty() ? some_target() : roll_.one_of(parts), vehicle::cpu_task);
     thrower.throws = true;
     add_task(thrower);
     has_thrown_ = true;
   }
 
-  dice roll_;
-  std::vector<shape> shapes_;
-  std::vector<datum> data_;
-  std::vector<status> status_;
-  sequence statements_;  ///< Of the innermost open loop.
-  scope scope_;
   bool has_thrown_ = false;
 };
 

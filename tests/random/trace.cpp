@@ -8,7 +8,6 @@ namespace {
 
 std::optional<std::string> difference(const observation& expected, const observation& actual) {
   if (actual.line != expected.line || actual.subject != expected.subject) return "the run observed " + actual.subject;
-  if (expected.result == outcome::unspecified) return std::nullopt;
   if (actual.result != expected.result) return actual.result == outcome::threw ? "it threw" : "it did not throw";
   if (actual.values == expected.values) return std::nullopt;
 
@@ -17,9 +16,12 @@ std::optional<std::string> difference(const observation& expected, const observa
     text << "it has " << actual.values.size() << " values instead of " << expected.values.size();
     return text.str();
   }
+  std::vector<word> wanted_values = expected.values;
+  for (const std::size_t position : expected.unspecified) wanted_values[position] = actual.values[position];
+  if (actual.values == wanted_values) return std::nullopt;
   std::size_t count = 0;
-  for (std::size_t i = 0; i < actual.values.size(); ++i) count += actual.values[i] != expected.values[i] ? 1U : 0U;
-  const auto [wanted, found] = std::ranges::mismatch(expected.values, actual.values);
+  for (std::size_t i = 0; i < actual.values.size(); ++i) count += actual.values[i] != wanted_values[i] ? 1U : 0U;
+  const auto [wanted, found] = std::ranges::mismatch(wanted_values, actual.values);
   text << count << " of " << actual.values.size() << " values differ; the one at " << found - actual.values.begin()
        << std::hex << " is 0x" << *found << " instead of 0x" << *wanted;
   return text.str();

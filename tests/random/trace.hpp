@@ -11,17 +11,15 @@
 
 namespace random_programs {
 
-enum class outcome : std::uint8_t {
-  succeeded,
-  threw,
-  unspecified,  ///< Expected of a buffer whose last writer failed; it matches anything.
-};
+enum class outcome : std::uint8_t { succeeded, threw };
 
 struct observation {
   std::size_t line;  ///< 0 for finalize and after.
   std::string subject;
   outcome result = outcome::succeeded;
   std::vector<word> values;
+  /// The positions in an expected buffer whose elements have failed or have been discarded. They match anything.
+  std::vector<std::size_t> unspecified{};
 };
 
 using trace = std::vector<observation>;
