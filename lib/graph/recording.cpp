@@ -51,6 +51,7 @@ void recording::add(std::shared_ptr<const recording> inner) {
   if (inner->device_) note_device(*inner->device_, inner->first_on_device_);
   has_control_ |= inner->has_control_;
   has_logs_ |= inner->has_logs_;
+  has_moved_data_ |= inner->has_moved_data_;
   if (inner->stop_ != nullptr) stop_ = inner->stop_;
   items_.emplace_back(std::move(inner));
 }
@@ -119,8 +120,10 @@ void recording::note(const recorded_use& use, const task_label& user) {
   if (is_first && follows_a_write) known.reads_first = false;
   known.writes |= use.writes;
   if (!known.fixed.storage) known.fixed = use.fixed;
-  if (use.fixed.storage && use.fixed.storage != known.fixed.storage && !obstacle_)
-    obstacle_ = {user, "was recorded with its data at another address than the tasks before it"};
+  if (use.fixed.storage && (use.fixed.storage != known.fixed.storage || use.fixed.covers != known.fixed.covers)) {
+    has_moved_data_ = true;
+    if (!obstacle_) obstacle_ = {user, "was recorded with its data at another address than the tasks before it"};
+  }
   if (use.writes && &data.whole() != &data)
     written_parts_[&data.whole()].change(data.bounds(),
                                          [](const region& /*piece*/, bool& is_written) { is_written = true; });

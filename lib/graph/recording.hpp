@@ -80,6 +80,8 @@ class recording : immovable {
   /// Whether it is a loop or a branch, or has one.
   [[nodiscard]] bool has_control() const { return has_control_; }
   [[nodiscard]] bool has_logs() const { return has_logs_; }
+  /// Whether its tasks hold different addresses of one datum.
+  [[nodiscard]] bool has_moved_data() const { return has_moved_data_; }
   [[nodiscard]] const std::uint32_t* stop_word() const { return stop_; }
 
   /// The device, if one graph on it can hold everything. Logs go anywhere.
@@ -104,6 +106,7 @@ class recording : immovable {
   std::shared_ptr<datum> flag_;
   bool has_control_ = header_.kind != control_kind::once;
   bool has_logs_ = false;
+  bool has_moved_data_ = false;
   const std::uint32_t* stop_ = nullptr;
   std::optional<device_id> device_;
   task_label first_on_device_;

@@ -37,7 +37,8 @@ bool fits_on(const recording::item& step, device_id device) {
 }  // namespace
 
 std::optional<loop_outline> interruptible_outline(const recording& loop) {
-  if (!is_loop(loop.kind()) || !loop.obstacle()) return std::nullopt;
+  // With moved data, steps that each fit the device may still not fit in one graph.
+  if (!is_loop(loop.kind()) || !loop.obstacle() || loop.has_moved_data()) return std::nullopt;
   loop_outline outline{};
   list_steps(loop, outline.steps);
   const auto first =
