@@ -57,6 +57,7 @@ add_library(sluice STATIC
   inspect/collector.cpp
   inspect/inspector.cpp
   inspect/inspector_loops.cpp
+  inspect/lineage.cpp
   inspect/probe_maker.cpp
   inspect/probe_results.cpp
   inspect/recorder.cpp
@@ -122,6 +123,7 @@ if(SLUICE_CUDA)
     cuda/launcher.cpp
     cuda/mapped_log.cpp
     cuda/peers.cpp
+    cuda/pinned_memory.cpp
     cuda/probe_kernels.cu
     cuda/queue.cpp
     cuda/spread_memory.cpp

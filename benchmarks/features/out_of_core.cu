@@ -17,6 +17,7 @@ namespace features::out_of_core {
 constexpr std::size_t tiles_across = 8;
 constexpr std::size_t tile_count = tiles_across * tiles_across;
 constexpr std::size_t tiles_that_fit = tile_count / 4;
+constexpr int warming_sweeps = 2;
 
 struct tile_size {
   const char* name;
@@ -83,7 +84,8 @@ void run(State& state, tile_size size, origin from, sweep kind) {
     recorded ? recorded.launch() : submit();
     finish(ctx);
   };
-  sweep_once();
+  // By then every tile has been evicted, and has its pinned memory.
+  for (int round = 0; round < warming_sweeps; ++round) sweep_once();
   const statistics before = ctx.statistics();
   for ([[maybe_unused]] auto iteration : state) sweep_once();
   const statistics after = ctx.statistics();
@@ -92,8 +94,9 @@ void run(State& state, tile_size size, origin from, sweep kind) {
   report_traffic(state, static_cast<double>(after.bytes_to_device - before.bytes_to_device),
                  static_cast<double>(after.bytes_to_host - before.bytes_to_host));
   check_within(static_cast<double>(after.peak_device_bytes), 0, static_cast<double>(limit));
-  if (kind == sweep::read) return check(ctx.wait(sum), total_with_warming(state, tile_count * size.elements()));
-  for (const matrix& each : all) check(ctx.wait(each), 1 + total_with_warming(state, 1));
+  const double sweeps = warming_sweeps + total(state, 1);
+  if (kind == sweep::read) return check(ctx.wait(sum), sweeps * static_cast<double>(tile_count * size.elements()));
+  for (const matrix& each : all) check(ctx.wait(each), 1 + sweeps);
 }
 
 struct transfer {

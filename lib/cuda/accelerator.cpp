@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <numeric>
 #include <set>
 #include <sluice/error.hpp>
 
-#include "cpu/host_memory.hpp"
 #include "cuda/builtin_kernels.hpp"
 #include "cuda/capture.hpp"
 #include "cuda/capture_queue.hpp"
@@ -15,6 +13,7 @@
 #include "cuda/launch.hpp"
 #include "cuda/mapped_log.hpp"
 #include "cuda/peers.hpp"
+#include "cuda/pinned_memory.hpp"
 #include "cuda/queue.hpp"
 #include "cuda/spread_memory.hpp"
 
@@ -44,18 +43,6 @@ cudaPointerAttributes attributes_of(const void* address) {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, address), "cudaPointerGetAttributes");
   return attributes;
-}
-
-std::atomic<std::size_t> pinned_bytes{0};
-
-// The system cannot page it out, so half of its memory is left to everything else.
-void* allocate_pinned(std::size_t bytes) {
-  void* address = nullptr;
-  if ((pinned_bytes += bytes) <= physical_memory() / 2 &&
-      succeeds(cudaHostAlloc(&address, bytes, cudaHostAllocPortable)))
-    return address;
-  pinned_bytes -= bytes;
-  return nullptr;
 }
 
 class cuda_accelerator final : public accelerator {
@@ -102,7 +89,7 @@ class cuda_accelerator final : public accelerator {
     const relaxed_capture relaxed;
     gpu& hardware = hardware_of(memory == memory_id::host ? current_device() : device_of(memory));
     const gpu_scope scope(hardware);
-    if (memory == memory_id::host) return allocate_pinned(bytes);
+    if (memory == memory_id::host) return pinned_.allocate(bytes);
     start_using(memory);
     const bool spreads = is_spread(memory, bytes);
     const std::size_t on_this_one = spreads && !shares_one_gpu_ ? bytes / ordinals_.size() : bytes;
@@ -113,14 +100,14 @@ class cuda_accelerator final : public accelerator {
   void deallocate(memory_id memory, void* address, std::size_t bytes) noexcept override {
     if (users_capture_ != nullptr) return users_capture_->retain(address);
     const relaxed_capture relaxed;
-    if (memory == memory_id::host) {
-      pinned_bytes -= bytes;
-      return static_cast<void>(succeeds(cudaFreeHost(address)));
-    }
+    if (memory == memory_id::host) return pinned_.deallocate(address, bytes);
     gpu& hardware = hardware_of(device_of(memory));
     const gpu_scope scope(hardware);
     is_spread(memory, bytes) ? free_spread(ordinals_, address, bytes) : hardware.deallocate(address);
   }
+
+  bool pin(void* address, std::size_t bytes) noexcept override { return cuda::pin(address, bytes); }
+  void unpin(void* address, std::size_t bytes) noexcept override { cuda::unpin(address, bytes); }
 
   void with_current(device_id device, function_ref<void()> call) override {
     const relaxed_capture relaxed;
@@ -224,6 +211,7 @@ class cuda_accelerator final : public accelerator {
   bool shares_one_gpu_;
   bool are_peers_;
   std::set<int> used_ordinals_;
+  pinned_heap pinned_;
   std::size_t least_spread_bytes_ = 0;
   std::optional<cudaStream_t> users_stream_;
   optimizations enabled_;

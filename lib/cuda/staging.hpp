@@ -10,8 +10,8 @@
 
 namespace sluice::detail::cuda {
 
-/// Pinned buffers through which pageable memory goes to and from a GPU. Pinning the user's memory instead costs
-/// more than the copy at every size, and would break the user's own copies of a larger array around it.
+/// Pinned buffers through which pageable memory goes to and from a GPU. For a single round trip, pinning the user's
+/// memory costs as much or more at every size.
 class staging_pool {
  public:
   static constexpr std::size_t largest = std::size_t{1} << 20;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t chunk_size = staging_pool::largest;
 /// With no more chunks than this, threads are left over to help with each.
-constexpr std::size_t most_chunks_shared = 8;
+constexpr std::size_t most_chunks_shared = 16;
 constexpr std::size_t widest_word = 16;
 constexpr std::size_t copy_threads = 256;
 constexpr std::size_t most_copy_blocks = 65536;

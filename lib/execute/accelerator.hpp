@@ -102,6 +102,9 @@ class accelerator : immovable {
   virtual void* allocate(memory_id memory, std::size_t bytes, effort made) = 0;
   /// Nothing may be using it.
   virtual void deallocate(memory_id memory, void* address, std::size_t bytes) noexcept = 0;
+  /// Lets copy engines reach the user's memory, if that is possible.
+  virtual bool pin(void* address, std::size_t bytes) noexcept = 0;
+  virtual void unpin(void* address, std::size_t bytes) noexcept = 0;
   /// For the user's code: calls it with the device's GPU current.
   virtual void with_current(device_id device, function_ref<void()> call) = 0;
   /// Makes later work on `second` wait for the work so far on `first`.

@@ -29,6 +29,11 @@ std::string describe_failure(const operation& failed, bool from_body, const std:
   return failed.label.site.line == 0 ? what : describe(failed.label) + " could not be launched: " + what;
 }
 
+/// From the block of its first use to that of its second.
+bool copies_between_blocks(const operation& next) {
+  return std::holds_alternative<transfer>(next.work) && next.uses.size() == 2 && next.uses[1].writes;
+}
+
 }  // namespace
 
 bool runner::is_brief(const operation& next) {
@@ -118,14 +123,27 @@ std::shared_ptr<failure> runner::inherited_failure(const operation& next) {
   if (failures_.is_clean()) return nullptr;
   const std::lock_guard lock(marks_mutex_);
   std::shared_ptr<failure> found;
+  bool is_any_intact = false;
   for (const block_use& use : next.uses) {
     if (!use.reads) continue;
-    use.target->failed.look(next.region_of(use),
-                            [&found](const region& /*piece*/, const std::shared_ptr<failure>& mark) {
-                              if (!found) found = mark;
-                            });
+    use.target->failed.look(next.region_of(use), [&](const region& /*piece*/, const std::shared_ptr<failure>& mark) {
+      if (!found) found = mark;
+      is_any_intact |= !mark;
+    });
   }
-  return found;
+  return is_any_intact && copies_between_blocks(next) ? nullptr : found;
+}
+
+// A copy takes each element's failure along. It is no casualty, since it may only be making room for other work.
+void runner::copy_marks(const operation& copy) {
+  const std::lock_guard lock(marks_mutex_);
+  block& target = *copy.uses[1].target;
+  if (copy.uses[1].part == 0) target.failed.reset();
+  const auto take_along = [&](const region& piece, const std::shared_ptr<failure>& cause) {
+    target.failed.change(piece, [&cause](const region& /*piece*/, std::shared_ptr<failure>& mark) { mark = cause; });
+    if (cause && cause->of_copy) failed_copies_.push_back({copy.id, target.shared_from_this(), piece});
+  };
+  copy.uses[0].target->failed.look(copy.region_of(copy.uses[0]), take_along);
 }
 
 std::shared_ptr<failure> runner::log_current_exception(const operation& next, bool from_body) {
@@ -136,6 +154,7 @@ std::shared_ptr<failure> runner::log_current_exception(const operation& next, bo
 
 void runner::settle_outputs(const operation& next, const std::shared_ptr<failure>& outcome) {
   if (failures_.is_clean()) return;
+  if (copies_between_blocks(next) && (!outcome || outcome->origin != next.id)) return copy_marks(next);
   if (outcome) failures_.note_casualty(next.id, outcome);
   const std::lock_guard lock(marks_mutex_);
   for (const block_use& use : next.uses) {

@@ -35,6 +35,7 @@ class runner {
   void perform(operation& next, ticket_span after, const job* as, bool& in_body);
   [[nodiscard]] std::shared_ptr<failure> inherited_failure(const operation& next);
   std::shared_ptr<failure> log_current_exception(const operation& next, bool from_body);
+  void copy_marks(const operation& copy);
   void settle_outputs(const operation& next, const std::shared_ptr<failure>& outcome);
 
   const runtime* owner_;

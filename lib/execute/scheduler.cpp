@@ -54,7 +54,8 @@ class scheduler::node final : public job {
 
 scheduler::scheduler(const runtime* owner, accelerator* gpu, std::shared_ptr<worker_pool> pool, optimizations enabled,
                      memory_resources resources)
-    : queue_(gpu != nullptr ? &gpu->queue() : nullptr),
+    : gpu_(gpu),
+      queue_(gpu != nullptr ? &gpu->queue() : nullptr),
       pool_(std::move(pool)),
       memory_(gpu, std::move(resources)),
       runner_(owner, gpu, pool_.get(), memory_),

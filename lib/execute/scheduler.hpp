@@ -38,6 +38,8 @@ class scheduler final : public plan_sink {
 
   bool allocate(block& wanted, effort made) override { return memory_.allocate(wanted, made); }
   [[nodiscard]] std::string last_refusal() const override { return memory_.last_refusal(); }
+  void pin(block& array, std::size_t bytes) override { array.pinned = gpu_->pin(array.address, bytes); }
+  void unpin(block& array, std::size_t bytes) override { gpu_->unpin(array.address, bytes); }
   std::vector<failed_copy> take_failed_copies() override { return runner_.take_failed_copies(); }
   void submit(operation& next) override;
   std::shared_ptr<failure> await(operation& next) override;
@@ -86,6 +88,7 @@ class scheduler final : public plan_sink {
   void limit_backlog();
   void advance_horizon();
 
+  accelerator* gpu_;
   device_queue* queue_;
   std::shared_ptr<worker_pool> pool_;
   allocator memory_;

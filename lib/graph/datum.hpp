@@ -26,6 +26,8 @@ struct restriction {
   friend bool operator==(const restriction&, const restriction&) = default;
 };
 
+enum class pinning : std::uint8_t { impossible, possible, done };
+
 struct datum {
   /// The slots that hold the value that the datum has at this point of the program. For a member of a family, none.
   std::bitset<max_devices + 3> valid;
@@ -46,6 +48,8 @@ struct datum {
   std::optional<std::size_t> home;  ///< The slot of the user's array, unless a family has taken it over.
   bool wraps_array = false;         ///< It began as a user's array.
   bool writes_back = true;
+  pinning array_pinning = pinning::impossible;  ///< By Sluice.
+  std::size_t bytes_moved_by_array = 0;
   bool is_inspected = true;
   bool is_private_copy = false;  ///< One task's contribution to a reduction.
   bool has_handle = true;        ///< If not, only recordings keep it.

@@ -5,6 +5,7 @@
 
 #include "compare/report_text.hpp"
 #include "dump/wording.hpp"
+#include "inspect/lineage.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -34,19 +35,17 @@ void checker::check(const observed_task& task, const task_info& info, std::uint6
   const suspect checked{task, info, launch};
   input_state inputs;
   for (std::size_t i = 0; i < task.planned.reads.size(); ++i) {
-    const watched_datum& read = *task.planned.reads[i].datum.watched;
-    // Its elements may have been written by way of any of its relatives.
-    const watched_datum& whole = read.whole ? *read.whole : read;
-    taints possible = whole.holds;
-    possible.add(whole.parts_have_held);
-    inputs.are_finite &= !possible.not_finite;
-    inputs.are_numbers &= !possible.explained_nan;
-    inputs.are_written &= !possible.filler;
+    for (const origin& each : origins_of(task.planned.reads[i].datum.watched)) {
+      inputs.are_finite &= !each.written->holds_not_finite;
+      inputs.are_numbers &= !each.written->explains_nan;
+      inputs.are_written &= !each.written->holds_filler;
+    }
     const std::optional<probe_result>& before = task.before(i);
     const std::optional<probe_result>& after = task.after(i);
     if (!before || !after) continue;
     ++checked_;
-    if (before->found.sum != after->found.sum) fail(checked, "changed data that it declared read()", read.info, "");
+    if (before->found.sum != after->found.sum)
+      fail(checked, "changed data that it declared read()", task.planned.reads[i].datum.watched->info, "");
   }
   for (std::size_t i = 0; i < task.planned.writes.size(); ++i) check_write(checked, i, inputs);
 }
@@ -64,15 +63,12 @@ void checker::check_write(const suspect& checked, std::size_t index, input_state
   }
   ++checked_;
   const digest& found = result->found;
-  datum.holds.not_finite = found.not_finite.count > 0;
+  datum.holds_not_finite = found.not_finite.count > 0;
   const bool is_given = checked.task.planned.is_input || checked.task.planned.label.stores_given_value;
   const bool holds_nan = found.not_a_number.count > 0;
-  datum.holds.explained_nan =
-      holds_nan || (datum.holds.not_finite && !is_given && (inputs.are_finite || !inputs.are_numbers));
-  datum.holds.filler = is_beyond_luck(found);
-  datum.parts_have_held = {};
-  if (datum.whole) datum.whole->parts_have_held.add(datum.holds);
-  if (checks_nan_ && datum.holds.not_finite) {
+  datum.explains_nan = holds_nan || (datum.holds_not_finite && !is_given && (inputs.are_finite || !inputs.are_numbers));
+  datum.holds_filler = is_beyond_luck(found);
+  if (checks_nan_ && datum.holds_not_finite) {
     if (is_given) {
       if (notes_.size() < most_reports) {
         notes_.insert("the input " + describe(datum.info) +
@@ -86,7 +82,7 @@ void checker::check_write(const suspect& checked, std::size_t index, input_state
     }
   }
   // A task may have copied the filler from an input.
-  if (checks_access_ && written.was_filled && datum.holds.filler && inputs.are_written) {
+  if (checks_access_ && written.was_filled && datum.holds_filler && inputs.are_written) {
     fail(checked, "left part of a write() output unwritten", datum.info,
          describe_tally(datum.info, found.still_filled));
   }

@@ -56,7 +56,10 @@ inspector::known_datum& inspector::known(const datum& data) {
     entry.watched = std::make_shared<watched_datum>();
     entry.watched->form = form_of(data);
     entry.serial = serials_++;
-    if (&data.whole() != &data) entry.watched->whole = known(data.whole()).watched;
+    if (&data.whole() != &data) {
+      entry.watched->whole = known(data.whole()).watched;
+      entry.watched->bounds = data.bounds();
+    }
   }
   return entry;
 }
@@ -110,11 +113,46 @@ void inspector::plan(const task& next) {
   catch_up();
 }
 
+// Whether it has elements that no task has used, and none that have lost their value.
+bool inspector::is_first_contact(const datum& data) {
+  bool is_any_new = false;
+  bool is_any_discarded = false;
+  known(data.whole()).elements.change(data.bounds(), [&](const region& /*piece*/, contact& so_far) {
+    is_any_new |= so_far == contact::none;
+    is_any_discarded |= so_far == contact::discarded;
+    so_far = std::max(so_far, contact::used);
+  });
+  return is_any_new && !is_any_discarded;
+}
+
+void inspector::discard(const datum& data) {
+  known(data.whole()).elements.change(data.bounds(), [](const region& /*piece*/, contact& so_far) {
+    so_far = contact::discarded;
+  });
+}
+
+// The loop that folds a private copy in takes on the inputs of the task that made it.
+void inspector::add_reads_behind_private_copies(const task& next, task_step& observed) {
+  for (const datum_use& use : merged_uses(next)) {
+    if (!use.data->is_private_copy || !use.reads) continue;
+    for (const named_datum& each : known(*use.data).made_from) {
+      const auto is_it = [&each](const observed_read& read) { return read.datum.watched == each.watched; };
+      if (std::ranges::none_of(observed.reads, is_it)) observed.reads.push_back({each, {}, {}});
+    }
+  }
+  for (const datum_use& use : merged_uses(next)) {
+    if (!use.data->is_private_copy || !use.writes) continue;
+    std::vector<named_datum>& sources = known(*use.data).made_from;
+    sources.clear();
+    for (const observed_read& each : observed.reads) sources.push_back(each.datum);
+  }
+}
+
 void inspector::record_inputs(const task& reader) {
   const op_id first = planner_->next_id();
   task_step inputs{.label = {}, .reads = {}, .writes = {}, .is_input = true};
   for (const datum_use& use : visible_uses(reader)) {
-    if (!std::exchange(known(*use.data).is_untouched, false) || !use.reads || !use.data->wraps_array) continue;
+    if (!is_first_contact(*use.data) || !use.reads || !use.data->wraps_array) continue;
     inputs.writes.push_back(observe(reader, *use.data, [this](const task& each) { return plan_plainly(each); }, false));
   }
   if (inputs.writes.empty()) return;
@@ -142,6 +180,7 @@ task_step inspector::surround(const task& next, task_sink sink, bool in_graph) {
         {{watched, use.data->label.symbol}, is_checked ? add_read_check(next, *use.data, sink) : planned_probe{}, {}});
   }
 
+  add_reads_behind_private_copies(next, observed);
   sink(next);
 
   const auto* const live = std::get_if<live_body>(&next.body);

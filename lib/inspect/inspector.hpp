@@ -45,6 +45,7 @@ class inspector : immovable {
   };
 
   void mark(std::string_view name);
+  void discard(const datum& data);
   void forget(const datum& data);
   /// Gets the results that have arrived to the dump, so that a crash loses few.
   void catch_up() { session_->catch_up(); }
@@ -53,10 +54,13 @@ class inspector : immovable {
   /// Takes a task, and returns the operation that carries it.
   using task_sink = function_ref<op_id(const task&)>;
 
+  enum class contact : std::uint8_t { none, used, discarded };
+
   struct known_datum {
     std::shared_ptr<watched_datum> watched;
     std::uint64_t serial = 0;
-    bool is_untouched = true;  ///< No task has read or written it.
+    region_map<contact> elements;        ///< A part's are kept by the whole.
+    std::vector<named_datum> made_from;  ///< For a private copy: what its task read.
     bool is_loop_flag = false;
   };
 
@@ -67,6 +71,8 @@ class inspector : immovable {
   [[nodiscard]] bool keeps_values(const task& next, const datum& data);
 
   [[nodiscard]] bool is_filled(const task& next, const datum_use& use);
+  bool is_first_contact(const datum& data);
+  void add_reads_behind_private_copies(const task& next, task_step& observed);
   task_step surround(const task& next, task_sink sink, bool in_graph);
   observed_write observe(const task& next, datum& data, task_sink sink, bool in_graph);
   planned_probe add_read_check(const task& next, datum& data, task_sink sink);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "inspect/lineage.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -59,9 +61,18 @@ void recorder::task_ran(const observed_task& task) {
   for (std::size_t i = 0; i < planned.writes.size(); ++i) {
     if (planned.writes[i].is_recorded) record_write(task, i, site);
   }
-  if (planned.is_input) return;
-  for (const observed_write& written : planned.writes) ++written.datum.watched->version;
-  ++site.launches;
+  for (const observed_write& written : planned.writes) {
+    if (!planned.is_input) ++written.datum.watched->version;
+    supersede_by(written.datum.watched);
+  }
+  if (!planned.is_input) ++site.launches;
+}
+
+// A part that has been dropped stays in the dump for as long as later tasks may read what it wrote.
+void recorder::supersede_by(const std::shared_ptr<watched_datum>& written) {
+  for (const std::shared_ptr<watched_datum>& part : note_write(written)) {
+    if (part->has_ended && part->is_announced) send(datum_dropped{part->info.key});
+  }
 }
 
 void recorder::record_write(const observed_task& task, std::size_t index, known_site& site) {
@@ -75,7 +86,14 @@ void recorder::record_write(const observed_task& task, std::size_t index, known_
   if (!filter_->takes(site.info, datum.info, made)) return;
 
   if (!std::exchange(site.is_announced, true)) send(site.info);
-  for (const observed_read& read : task.planned.reads) made.reads.push_back(announce(*read.datum.watched));
+  const auto add_reads = [&](const std::shared_ptr<watched_datum>& read) {
+    for (const auto& [source, version] : origins_of(read)) {
+      if (source->has_value || !task.planned.is_input) made.reads.push_back({announce(*source).datum, version});
+    }
+  };
+  for (const observed_read& read : task.planned.reads) add_reads(read.datum.watched);
+  // Some of an input's elements may have been written by way of a part.
+  if (task.planned.is_input) add_reads(written.datum.watched);
   made.wrote = announce(datum);
   if (!task.planned.is_input) ++made.wrote.version;
 
@@ -99,9 +117,11 @@ loop_began recorder::loop_begins(const control_header& header) {
 void recorder::loop_ends(const open_pass& loop) { send(loop_ended{loop.loop.key, loop.pass}); }
 
 void recorder::datum_ends(const named_datum& datum) {
+  if (datum.watched->bounds.rank == 0) supersede_by(datum.watched);
+  datum.watched->has_ended = true;
   if (!datum.watched->is_announced) return;
   refresh(datum);
-  send(datum_dropped{datum.watched->info.key});
+  if (datum.watched->as_origin.expired()) send(datum_dropped{datum.watched->info.key});
 }
 
 }  // namespace sluice::detail

@@ -39,6 +39,7 @@ class recorder final : public observer {
   /// Brings the datum's info up to date, and says so if the datum has been announced.
   void refresh(const named_datum& datum);
   datum_version announce(watched_datum& datum);
+  void supersede_by(const std::shared_ptr<watched_datum>& written);
   void record_write(const observed_task& task, std::size_t index, known_site& site);
   void send(event next) { sink_(next); }
 

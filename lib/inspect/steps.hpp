@@ -13,6 +13,7 @@
 #include "digest/probe.hpp"
 #include "dump/events.hpp"
 #include "graph/labels.hpp"
+#include "graph/region_map.hpp"
 #include "support/ids.hpp"
 
 namespace sluice::detail {
@@ -27,29 +28,30 @@ struct datum_form {
   [[nodiscard]] bool is_covered() const { return !type.element.fields.empty(); }
 };
 
-/// What an earlier task has left in a datum, and a later one is therefore not blamed for.
-struct taints {
-  bool not_finite = false;
-  bool explained_nan = false;  ///< A NaN, or an infinity that a reported fault led to.
-  bool filler = false;
+struct watched_datum;
 
-  void add(const taints& other) {
-    not_finite |= other.not_finite;
-    explained_nan |= other.explained_nan;
-    filler |= other.filler;
-  }
+/// The write that gave some elements their values. It may have been by way of any part, or of the whole.
+struct origin {
+  std::shared_ptr<watched_datum> written;
+  std::uint64_t version;
 };
 
 struct watched_datum {
   datum_form form;
-  std::shared_ptr<watched_datum> whole;  ///< For a part.
+  std::weak_ptr<watched_datum> whole;  ///< These two for a part.
+  region bounds;
 
   // Only the collector touches the rest.
   bool is_announced = false;
   datum_info info;
   std::uint64_t version = 0;
-  taints holds;
-  taints parts_have_held;
+  bool holds_not_finite = false;
+  bool explains_nan = false;  ///< It holds one, or an infinity that a reported fault led to.
+  bool holds_filler = false;
+  bool has_value = false;  ///< It has been written, or recorded as an input.
+  bool has_ended = false;
+  region_map<std::shared_ptr<origin>> written_by_parts;  ///< Null where the whole's own value still stands.
+  std::weak_ptr<origin> as_origin;                       ///< A part's latest write, while any of it stands.
 };
 
 /// With the name that it had then.

@@ -95,8 +95,13 @@ void planner::emit_copy(const datum& data, const instance& from, const instance&
                         urgency when) {
   const std::size_t element_size = data.type->element_size;
   const dimensions extents = bounds.rank == 0 ? data.extents : bounds.extents();
-  const transfer work{endpoint_of(from, element_size, extents), endpoint_of(to, element_size, extents),
-                      bounds.rank == 0 ? data.bytes : bounds.size() * element_size, when == urgency::urgent};
+  const std::size_t bytes = bounds.rank == 0 ? data.bytes : bounds.size() * element_size;
+  // Only a user's array has no size of a pool's.
+  const auto is_hosts_array = [](const block& side) { return side.size == 0 && side.memory == memory_id::host; };
+  if (machine_.gpus && (is_hosts_array(*from.storage) || (is_hosts_array(*to.storage) && when == urgency::evicting)))
+    pin_if_it_pays(*from.storage->owner, bytes, when);
+  const transfer work{endpoint_of(from, element_size, extents), endpoint_of(to, element_size, extents), bytes,
+                      when == urgency::urgent};
   operation next;
   next.add_use({from.storage.get(), true, false}, bounds);
   next.add_use({to.storage.get(), false, true}, bounds);
@@ -227,6 +232,7 @@ void planner::detach(datum& data, bool keeps_value) {
     operation last;
     last.uses.push_back(turn_at(*array));
     emit(last, urgency::awaited);
+    if (data.array_pinning == pinning::done) sink_->unpin(*array, data.bytes);
     if (data.member) remove_copy(*data.member->in, *std::exchange(data.member->in->home, nullptr));
     if (data.home) data.valid.reset(*data.home);
     if (data.home) data.instances[*std::exchange(data.home, std::nullopt)] = {};

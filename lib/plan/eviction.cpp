@@ -12,8 +12,8 @@ namespace {
 /// A block takes its turn at an upload, a task and a download. For those to overlap, so many must take turns.
 constexpr std::uint64_t blocks_in_flight = 4;
 constexpr std::size_t most_victims_compared = 256;
-/// Pinning a smaller block takes longer than many staged copies of it.
-constexpr std::size_t least_pinned_bytes = std::size_t{1} << 20;
+/// Pinning a smaller array takes longer than many staged copies of it.
+constexpr std::size_t least_pinned_array = std::size_t{64} << 10;
 constexpr std::size_t bytes_of_private_copies = std::size_t{256} << 20;
 constexpr std::size_t concurrent_gpu_tasks = 8;
 
@@ -94,13 +94,28 @@ std::shared_ptr<block> planner::acquire(memory_id memory, std::size_t bytes, cro
 
 std::shared_ptr<block> planner::acquire_for_eviction(std::size_t bytes) {
   std::shared_ptr<block> storage;
-  if (machine_.gpus && bytes >= least_pinned_bytes) {
+  if (machine_.gpus) {
     storage = pools_.back().reuse(bytes);
     while (!storage && pools_.back().has_too_much_idle() && release_idle(pools_.back())) {
     }
     if (!storage) storage = pools_.back().allocate(bytes);
   }
   return storage ? storage : acquire(memory_id::host, bytes, crowding::only_if_free);
+}
+
+// Staging is quicker for an array that goes up and down once. One that eviction moves is likely to do so many times.
+// An array that is not Sluice's alone stays as it is, because CUDA refuses the user's copies that span a pinned part.
+void planner::pin_if_it_pays(datum& whole, std::size_t bytes, urgency when) {
+  const instance& array = *whole.users_array();
+  whole.bytes_moved_by_array += bytes;
+  const bool comes_again = counted_.evictions > 0 && whole.bytes_moved_by_array > whole.bytes;
+  if (whole.array_pinning != pinning::possible || (when != urgency::evicting && !comes_again)) return;
+  const bool is_contiguous =
+      layout_of(array.address, whole.type->element_size, whole.extents, array.strides).is_contiguous();
+  whole.array_pinning = pinning::impossible;
+  if (array.storage->pinned || !is_contiguous || whole.bytes < least_pinned_array) return;
+  sink_->pin(*array.storage, whole.bytes);
+  if (array.storage->pinned) whole.array_pinning = pinning::done;
 }
 
 bool planner::release_idle(block_pool& pool, bool even_if_kept) {

@@ -197,6 +197,10 @@ class plan_sink {
   virtual bool allocate(block& wanted, effort made) = 0;
   /// What the user's memory resource said when it last refused, or nothing.
   [[nodiscard]] virtual std::string last_refusal() const { return {}; }
+  /// Pins a user's array of so many bytes, and sets `pinned` if that works. Before the array is given back, it must be
+  /// unpinned.
+  virtual void pin(block& /*array*/, std::size_t /*bytes*/) {}
+  virtual void unpin(block& /*array*/, std::size_t /*bytes*/) {}
   /// Those since the last call.
   virtual std::vector<failed_copy> take_failed_copies() { return {}; }
   /// May take the operation's content.

@@ -191,7 +191,7 @@ bool planner::move_into(const need& wanted) {
   return true;
 }
 
-bool planner::bind_in_place(const need_group& wanted, memory_id memory) {
+bool planner::bind_in_place(const need_group& wanted, memory_id memory) const {
   datum& first = *wanted.members[0].data;
   block* storage = first.in(memory).storage.get();
   if (first.member) {

@@ -136,7 +136,7 @@ class planner : immovable {
   const datum* place(std::span<const need> needs, memory_id memory);
   static std::vector<need_group> group(std::span<const need> needs);
   bool move_into(const need& wanted);
-  bool bind_in_place(const need_group& wanted, memory_id memory);
+  [[nodiscard]] bool bind_in_place(const need_group& wanted, memory_id memory) const;
   bool place_anew(const need_group& wanted, memory_id memory, bool with_room_to_spare);
   void occupy(datum& whole, std::shared_ptr<block> storage, const region& covers);
   [[noreturn]] void fail_to_place(std::span<const need> needs, const datum& homeless, memory_id memory) const;
@@ -151,6 +151,7 @@ class planner : immovable {
   [[nodiscard]] std::optional<memory_id> device_without_room(memory_id memory, std::size_t size) const;
   std::shared_ptr<block> acquire(memory_id memory, std::size_t bytes, crowding allowed, bool is_private_copy = false);
   std::shared_ptr<block> acquire_for_eviction(std::size_t bytes);
+  void pin_if_it_pays(datum& whole, std::size_t bytes, urgency when);
   small_vector<block_pool*, 4> pools_that_crowd(memory_id memory);
   bool release_idle(block_pool& pool, bool even_if_kept = false);
   block* choose_victim(std::span<block_pool* const> pools, std::size_t size);

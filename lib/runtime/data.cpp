@@ -48,6 +48,7 @@ std::shared_ptr<datum> runtime::make_datum(const data_description& description, 
     if (description.array && data->has_content()) {
       home = locate(*description.array, *data);
       arrays_.add(*data, home.layout, description.array->writable);
+      if (description.array->writable) data->array_pinning = pinning::possible;
     }
     planner_.adopt(*data, home, description.array ? description.array->strides : dimensions{});
   } catch (...) {
@@ -162,7 +163,9 @@ void runtime::discard(const datum_ref& handle, source_site site) {
   } catch (...) {
     rethrow_from(describe("discard", site));
   }
-  if (open_.empty()) planner::discard_value(*handle->data());
+  if (!open_.empty() || !handle->data()->has_content()) return;
+  planner::discard_value(*handle->data());
+  if (inspector_) inspector_->discard(*handle->data());
 }
 
 void runtime::wait(const datum_ref& handle, void* destination, source_site site) {

@@ -113,6 +113,14 @@ SLUICE_TEST(several_devices, a_dump_from_one_device_matches_a_run_on_all) {
   EXPECT_EQ(runs.check(reverse_twice).failed_checks, 0U);
 }
 
+SLUICE_TEST(several_devices, all_shares_write_one_copy_even_if_the_halo_of_an_input_holds_it_too) {
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, 9, 1);
+  const partition thirds(x, blocks(3), halo(3));
+  assign(ctx, x.part(box({3, 6})), thirds(2), 4, on_all);
+  EXPECT_EQ(ctx.wait(x), (std::vector{1, 1, 1, 5, 5, 5, 1, 1, 1}));
+}
+
 SLUICE_TEST(several_devices, only_a_loop_can_run_on_all) {
   const context ctx(chosen);
   const numbers x = make_numbers(ctx, 4, 1);

@@ -175,6 +175,44 @@ SLUICE_TEST(eviction, a_loop_over_more_than_fits_runs_from_the_host_and_says_why
   EXPECT_LE(ctx.statistics().peak_device_bytes, 16 * kibibyte);
 }
 
+#ifdef __CUDACC__
+SLUICE_TEST(eviction, data_may_be_evicted_between_two_stream_tasks_of_one_body) {
+  const context ctx(limited(chosen, 8 * kibibyte));
+  const std::vector<numbers> all = make_tiles(ctx, 5, 4 * kibibyte);
+  ctx.repeat_n(2, [&] {
+    for (int round = 0; round < 2; ++round) {
+      for (const numbers& each : all) multiply_add_on_stream(ctx, each, 2, 1);
+    }
+  });
+  expect_sweeps(ctx, all, 4);
+}
+
+SLUICE_TEST(eviction, arrays_are_pinned_only_while_they_are_wrapped_and_their_neighbours_stay_usable) {
+  constexpr size_t size = 100'001;
+  std::vector<int> host(9 * size, 1);
+  const auto is_pinned = [](const int* address) {
+    cudaPointerAttributes attributes{};
+    SLUICE_EXPECT_CUDA(cudaPointerGetAttributes(&attributes, address));
+    return attributes.type == cudaMemoryTypeHost;
+  };
+  const context ctx(limited(chosen, mebibyte));
+  std::vector<numbers> all;
+  all.reserve(8);
+  for (size_t k = 0; k < 8; ++k) all.push_back(ctx.logical_data(make_slice(&host[k * size], size)));
+  for (int round = 0; round < 3; ++round) sweep(ctx, all);
+  EXPECT_TRUE(is_pinned(host.data()));
+  EXPECT_TRUE(is_pinned(&host[7 * size]));
+  const cuda_array own = on_device(std::vector(size, 15));
+  SLUICE_EXPECT_CUDA(cudaMemcpy(&host[8 * size], own.get(), size * sizeof(int), cudaMemcpyDefault));
+  all.erase(all.begin() + 3);
+  EXPECT_FALSE(is_pinned(&host[3 * size + size / 2]));
+  for (const numbers& each : all) multiply_add(ctx, each, 1, 0);
+  ctx.finalize();
+  EXPECT_FALSE(is_pinned(host.data()));
+  EXPECT_EQ(host, std::vector(9 * size, 15));
+}
+#endif
+
 SLUICE_TEST(eviction, frozen_data_stays_where_it_is) {
   const context ctx(limited(chosen, 8 * kibibyte));
   const numbers x = make_numbers(ctx, 1024, 7);

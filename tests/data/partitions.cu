@@ -60,7 +60,8 @@ void update_tiles(const options& chosen, int spoiled_tile) {
   ctx.repeat_n(2, [&] {
     for (int k = 0; k < 4; ++k) multiply_add(ctx, parts(k), 3, k == spoiled_tile ? 1 : 0);
   });
-  assign(ctx, x.part(box(8)), x.part(box({56, 64})));
+  assign(ctx, x.part(box(8)), x.part(box({44, 52})));
+  multiply_add(ctx, x, 2, 0);
 }
 
 }  // namespace partitions_test
@@ -210,7 +211,8 @@ SLUICE_TEST(partitions, a_dump_names_the_part_that_diverged_and_checks_blame_non
   EXPECT_EQ(runs.compare(right, right).verdict, verdict::same);
   const inspection_result result = runs.compare(right, [](const options& given) { update_tiles(given, 2); });
   EXPECT_EQ(result.verdict, verdict::different);
-  expect_phrases(lead_of(result), {"x[32:48]", "iteration 0"});
+  expect_phrases(lead_of(result), {"x[32:48]", "iteration 0", "from inputs that agreed"});
+  EXPECT_EQ(result.report.find("also:"), std::string::npos) << result.report;
   EXPECT_EQ(runs.check(right).failed_checks, 0U);
 }
 
