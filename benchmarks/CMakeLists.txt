@@ -4,7 +4,7 @@ find_package(benchmark CONFIG REQUIRED)
 add_executable(sluice_benchmarks harness.cpp samples.cpp tbb_baselines.cpp
   task_bench/patterns.cpp task_bench/with_sluice.cpp task_bench/with_tbb.cpp)
 sluice_add_host_sources(sluice_benchmarks cases.cu programs/programs.cu)
-set(features devices.cu memory.cu parts.cu relaxed.cu threads.cu user_views.cu out_of_core.cu)
+set(features devices.cu launches.cu memory.cu parts.cu relaxed.cu threads.cu user_views.cu out_of_core.cu)
 list(TRANSFORM features PREPEND features/)
 sluice_add_units(sluice_benchmarks cpp ${features})
 if(SLUICE_CUDA)

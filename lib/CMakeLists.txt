@@ -19,10 +19,12 @@ add_library(sluice STATIC
   plan/placement.cpp
   plan/planner.cpp
   plan/repetition.cpp
+  plan/threads.cpp
 
   cpu/host_copy.cpp
   cpu/host_memory.cpp
   cpu/split_loop.cpp
+  cpu/thread_team.cpp
   cpu/worker_pool.cpp
 
   execute/allocator.cpp
@@ -80,12 +82,14 @@ add_library(sluice STATIC
   runtime/environment.cpp
   runtime/frozen.cpp
   runtime/graphs.cpp
+  runtime/launches.cpp
   runtime/log_pump.cpp
   runtime/parts.cpp
   runtime/rebinding.cpp
   runtime/recordings.cpp
   runtime/runtime.cpp
   runtime/settings.cpp
+  runtime/started_tasks.cpp
   runtime/tasks.cpp
   runtime/unplanned.cpp
   runtime/user_arrays.cpp)
@@ -110,6 +114,7 @@ if(SLUICE_CUDA)
     cuda/accelerator.cpp
     cuda/api.cpp
     cuda/capture.cpp
+    cuda/capture_gate.cpp
     cuda/capture_queue.cpp
     cuda/control_kernels.cu
     cuda/devices.cpp

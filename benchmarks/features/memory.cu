@@ -125,7 +125,7 @@ struct own_code {
 };
 
 void run_outside_tasks(frozen_data<slice<double, 2>> frozen) {
-  own_code{}(frozen.get());
+  own_code{}(frozen.wait());
   frozen.unfreeze();
 }
 #endif

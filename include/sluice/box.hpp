@@ -7,6 +7,7 @@
 #include <sluice/compiler.hpp>
 #include <sluice/detail/data_description.hpp>
 #include <sluice/error.hpp>
+#include <sluice/index_walk.hpp>
 
 namespace sluice {
 
@@ -71,6 +72,9 @@ class box {
     return product;
   }
 
+  [[nodiscard]] SLUICE_HOST_DEVICE constexpr index_walk<Rank> begin() const { return {*this, 0, size(), 1}; }
+  [[nodiscard]] SLUICE_HOST_DEVICE constexpr typename index_walk<Rank>::end_marker end() const { return {}; }
+
   SLUICE_HOST_DEVICE constexpr interval& operator[](std::size_t d) { return bounds_[d]; }
 
  private:
@@ -90,14 +94,30 @@ concept index_space = requires(const S& space) {
   { space.extent(0) } -> std::same_as<std::size_t>;
 };
 
+/// A shape of the user's own, which numbers its indices. `index_to_coords` gives a tuple or an array of them.
+template <class S>
+concept numbered_space = !index_space<S> && requires(const S& space) {
+  typename S::coords_t;
+  { space.size() } -> std::convertible_to<std::size_t>;
+  &S::index_to_coords;
+};
+
 namespace detail {
-template <index_space Space>
-constexpr box<Space::rank> to_box(const Space& space) {
-  if constexpr (std::same_as<Space, box<Space::rank>>) {
+/// `Space` is an index_space or a slice.
+template <class Space>
+SLUICE_HOST_DEVICE constexpr auto to_box(const Space& space) {
+  if constexpr (requires { space.get_begin(0); }) {
     return space;
   } else {
-    box<Space::rank> result;
-    for (std::size_t d = 0; d < Space::rank; ++d) result[d] = space.extent(d);
+    constexpr std::size_t rank = [] {
+      if constexpr (index_space<Space>) {
+        return Space::rank;
+      } else {
+        return Space::rank();
+      }
+    }();
+    box<rank> result;
+    for (std::size_t d = 0; d < rank; ++d) result[d] = space.extent(d);
     return result;
   }
 }
@@ -116,7 +136,7 @@ constexpr index_range to_range(const Space& space) {
 
 /// `space` without a border of `Width` on every side.
 template <std::size_t Width, index_space Space>
-constexpr box<Space::rank> inner(const Space& space) {
+SLUICE_HOST_DEVICE constexpr box<Space::rank> inner(const Space& space) {
   auto result = detail::to_box(space);
   for (std::size_t d = 0; d < Space::rank; ++d) {
     result[d].begin += static_cast<std::ptrdiff_t>(Width);

@@ -14,6 +14,7 @@
 #include <sluice/statistics.hpp>
 #include <sluice/tasks/argument_list.hpp>
 #include <sluice/tasks/condition.hpp>
+#include <sluice/tasks/launch.hpp>
 #include <sluice/tasks/log.hpp>
 #include <sluice/tasks/parallel_for.hpp>
 #include <sluice/tasks/task.hpp>
@@ -30,13 +31,16 @@ namespace sluice {
 ///
 /// Copies refer to the same context, and the last one to go finalizes it. Calls from several threads take turns,
 /// except while one waits; a task's body must not call its own context.
-class context {
+class context : public detail::cudastf_context_members<context> {
   using site_type = detail::source_site;
   using kind = detail::task_kind;
 
  public:
   context() : context(options{}) {}
   explicit context(const options& chosen);
+  /// The same as `options{.stream = stream}`.
+  template <std::same_as<cudaStream_t> Stream>
+  explicit context(Stream stream) : context(options{.stream = stream}) {}
   // There are no moves, so that a context is never empty.
   context(const context&) = default;
   context& operator=(const context&) = default;
@@ -55,6 +59,13 @@ class context {
     requires(detail::viewable<std::remove_reference_t<Data>> && !wrappable<Data>)
   void logical_data(Data&&, data_place = {}) const = delete;  // sluice: a temporary would be gone before tasks ran
 
+  /// The same for `count` elements from `first` on.
+  template <class T>
+  [[nodiscard]] auto logical_data(T* first, std::size_t count, data_place where = {},
+                                  site_type site = site_type::current()) const {
+    return logical_data(make_slice(first, count), where, site);
+  }
+
   /// The same for each member of a struct that SLUICE_VIEW has declared.
   template <detail::declared_struct S>
   [[nodiscard]] sluice::logical_data<S> logical_data(const S& view, data_place where = {},
@@ -71,6 +82,20 @@ class context {
     } else {
       return {detail::create_datum(*runtime_, detail::describe(shape), site), shape};
     }
+  }
+
+  /// The same, as in `logical_data<double>(count)`.
+  template <class T, std::integral Count>
+  [[nodiscard]] auto logical_data(Count count, site_type site = site_type::current()) const {
+    return logical_data(shape_of<slice<T>>(count), site);
+  }
+  template <class T, std::integral Rows, std::integral Columns>
+  [[nodiscard]] auto logical_data(Rows rows, Columns columns, site_type site = site_type::current()) const {
+    return logical_data(shape_of<slice<T, 2>>(rows, columns), site);
+  }
+
+  [[nodiscard]] sluice::token logical_data(void_interface /*nothing*/, site_type site = site_type::current()) const {
+    return token(site);
   }
 
   /// New data with `value` in every element.
@@ -109,6 +134,11 @@ class context {
   SLUICE_TASK_TEMPLATE [[nodiscard]] parallel_for_builder<SLUICE_TASK_SIGNATURE> parallel_for(
       SLUICE_TASK_PARAMETERS) const {
     return {runtime_, kind::parallel_for, SLUICE_TASK_ARGUMENTS};
+  }
+
+  /// `launch([threads,] [place,] dependencies...)->*body`, where the body takes a thread_hierarchy first.
+  SLUICE_TASK_TEMPLATE [[nodiscard]] auto launch(SLUICE_TASK_PARAMETERS) const {
+    return make_launch_builder(runtime_, SLUICE_TASK_ARGUMENTS);
   }
 
   /// CPU work that also keeps program order with every other host_launch.
@@ -206,6 +236,9 @@ class context {
   section dot_section(std::string_view name, site_type site = site_type::current()) const {
     return {runtime_, name, site};
   }
+
+  /// Fills the later tasks of a drawing with one of Graphviz's colours. An empty name goes back to the usual ones.
+  void dot_color(std::string_view color, site_type site = site_type::current()) const;
 
   /// The tasks so far, in Graphviz's language. Throws usage_error unless `options.observe` asked for a drawing.
   [[nodiscard]] std::string to_dot(site_type site = site_type::current()) const;

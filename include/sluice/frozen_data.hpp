@@ -1,10 +1,12 @@
 // Data that code outside tasks may use.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <sluice/compiler.hpp>
 #include <sluice/logical_data.hpp>
+#include <utility>
 
 namespace sluice {
 namespace detail {
@@ -41,12 +43,18 @@ class frozen_data {
   frozen_data(detail::frozen_handle handle, access_mode mode) : handle_(std::move(handle)), mode_(mode) {}
 
   /// Waits until the value is at `where`: by default the place given to freeze, or else the current device.
-  [[nodiscard]] View get(data_place where = {}, site_type site = site_type::current()) const {
+  [[nodiscard]] View wait(data_place where = {}, site_type site = site_type::current()) const {
     return detail::make_view<View>(handle_.get(where.get(), std::nullopt, site));
   }
   /// The same for work that will be enqueued on `stream`. For a view on a GPU, the stream waits, not the caller.
   [[nodiscard]] View get(data_place where, cudaStream_t stream, site_type site = site_type::current()) const {
     return detail::make_view<View>(handle_.get(where.get(), stream, site));
+  }
+
+  /// CUDASTF's form of wait(). The second member stands for the events to wait for, of which there are none.
+  [[nodiscard]] std::pair<View, std::array<cudaStream_t, 0>> get(data_place where,
+                                                                 site_type site = site_type::current()) const {
+    return {wait(where, site), {}};
   }
 
   /// Waits for all work on the GPUs that have a view.

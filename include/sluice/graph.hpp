@@ -8,8 +8,6 @@
 #include <string>
 #include <utility>
 
-struct CUgraph_st;  // NOLINT(readability-identifier-naming): CUDA's spelling
-
 namespace sluice {
 
 class context;

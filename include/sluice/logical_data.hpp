@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <sluice/box.hpp>
+#include <sluice/detail/cudastf_members.hpp>
 #include <sluice/detail/data_handle.hpp>
 #include <sluice/detail/task_request.hpp>
 #include <sluice/detail/view_traits.hpp>
@@ -49,7 +50,7 @@ class partition;
 
 /// A shared handle to data whose copies Sluice keeps coherent. Made by `context::logical_data`.
 template <data_view View>
-class logical_data {
+class logical_data : public detail::cudastf_data_members<std::is_same_v<View, void_interface>> {
   using traits = detail::view_traits<View>;
   using element = typename traits::element;
   using mode = detail::access_mode;

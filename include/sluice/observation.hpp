@@ -19,6 +19,8 @@ struct observation_options {
   std::optional<bool> dot_timings = std::nullopt;    ///< `SLUICE_DOT_TIMINGS`
   std::string trace_file = {};                       ///< `SLUICE_TRACE_FILE`
   std::optional<bool> summary = std::nullopt;        ///< `SLUICE_STATS`
+  std::optional<bool> dot_color_by_device = std::nullopt;  ///< `SLUICE_DOT_COLOR_BY_DEVICE`
+  std::optional<bool> dot_hide_data = std::nullopt;        ///< `SLUICE_DOT_HIDE_DATA`
 };
 
 /// Groups the tasks that are submitted during its life in a drawing. Made by `context::dot_section`.

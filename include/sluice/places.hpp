@@ -3,11 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace sluice {
 
 namespace detail {
-enum class place_kind : std::uint8_t { unspecified, host, current_device, device, all_devices, any_device };
+enum class place_kind : std::uint8_t { unspecified, managed, host, current_device, device, all_devices, any_device };
 
 struct place {
   place_kind kind = place_kind::unspecified;
@@ -16,6 +17,8 @@ struct place {
   [[nodiscard]] constexpr bool names_a_device() const { return kind > place_kind::host; }
   friend constexpr bool operator==(place, place) = default;
 };
+
+std::string describe(place where);
 }  // namespace detail
 
 class host_place;
@@ -32,7 +35,12 @@ class exec_place {
   static constexpr exec_place all_devices() { return exec_place({detail::place_kind::all_devices, 0}); }
   /// The device where the task should end soonest, given where its data is and what the devices have to do.
   static constexpr exec_place device_auto() { return exec_place({detail::place_kind::any_device, 0}); }
+  /// CUDASTF's grid that names one place several times. Work there runs on that place.
+  static constexpr exec_place repeat(exec_place place, std::size_t /*times*/) { return place; }
 
+  [[nodiscard]] constexpr bool is_host() const { return place_.kind == detail::place_kind::host; }
+  [[nodiscard]] constexpr bool is_device() const { return !is_host(); }
+  [[nodiscard]] std::string to_string() const { return describe(place_); }
   [[nodiscard]] constexpr detail::place get() const { return place_; }
   friend constexpr bool operator==(exec_place, exec_place) = default;
 
@@ -59,6 +67,8 @@ template <std::size_t Size>
   requires(Size > 0)
 struct tiled_partition {};
 
+using cyclic_partition = tiled_partition<1>;
+
 class data_place {
  public:
   constexpr data_place() = default;
@@ -68,7 +78,13 @@ class data_place {
   static constexpr data_place host() { return data_place({detail::place_kind::host, 0}); }
   static constexpr data_place device(int ordinal) { return data_place({detail::place_kind::device, ordinal}); }
   static constexpr data_place current_device() { return data_place({detail::place_kind::current_device, 0}); }
+  /// For a task that takes a stream: memory that both its body and its kernels can use.
+  static constexpr data_place managed() { return data_place({detail::place_kind::managed, 0}); }
 
+  [[nodiscard]] constexpr bool is_host() const { return place_.kind == detail::place_kind::host; }
+  [[nodiscard]] constexpr bool is_managed() const { return place_.kind == detail::place_kind::managed; }
+  [[nodiscard]] constexpr bool is_device() const { return place_.names_a_device(); }
+  [[nodiscard]] std::string to_string() const { return describe(place_); }
   [[nodiscard]] constexpr detail::place get() const { return place_; }
   friend constexpr bool operator==(data_place, data_place) = default;
 

@@ -23,5 +23,7 @@
 #include <sluice/shape_of.hpp>
 #include <sluice/slice.hpp>
 #include <sluice/statistics.hpp>
+#include <sluice/thread_hierarchy.hpp>
+#include <sluice/thread_spec.hpp>
 #include <sluice/user_views.hpp>
 // IWYU pragma: end_exports

@@ -8,6 +8,7 @@
 
 #include "cuda/builtin_kernels.hpp"
 #include "cuda/capture.hpp"
+#include "cuda/capture_gate.hpp"
 #include "cuda/capture_queue.hpp"
 #include "cuda/graph_instance.hpp"
 #include "cuda/launch.hpp"
@@ -37,6 +38,17 @@ std::vector<int> ordinals_for(const accelerator_settings& chosen) {
   std::vector<int> all(static_cast<std::size_t>(std::min(gpu::count(), max_devices)));
   std::iota(all.begin(), all.end(), 0);
   return all;
+}
+
+// Without starting the GPUs.
+std::size_t largest_memory_of(std::span<const int> ordinals) {
+  std::size_t largest = 0;
+  for (const int each : ordinals) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, each), "cudaGetDeviceProperties");
+    largest = std::max(largest, properties.totalGlobalMem);
+  }
+  return largest;
 }
 
 cudaPointerAttributes attributes_of(const void* address) {
@@ -72,7 +84,7 @@ class cuda_accelerator final : public accelerator {
             .gpus = true,
             .separate_memories = true,
             .peer_copies = are_peers_,
-            .device_bytes = shares_one_gpu_ ? hardware_of({}).memory_size() : machine::unlimited,
+            .device_bytes = shares_one_gpu_ ? hardware_of({}).memory_size() : largest_memory_of(ordinals_),
             .can_evict = !joins_capture(),
             .can_spread = !joins_capture()};
   }
@@ -106,6 +118,16 @@ class cuda_accelerator final : public accelerator {
     is_spread(memory, bytes) ? free_spread(ordinals_, address, bytes) : hardware.deallocate(address);
   }
 
+  void* allocate_managed(std::size_t bytes) override {
+    const relaxed_capture relaxed;
+    void* address = nullptr;
+    return succeeds(cudaMallocManaged(&address, bytes)) ? address : nullptr;
+  }
+  void free_managed(void* address) noexcept override {
+    const relaxed_capture relaxed;
+    succeeds(cudaFree(address));
+  }
+
   bool pin(void* address, std::size_t bytes) noexcept override { return cuda::pin(address, bytes); }
   void unpin(void* address, std::size_t bytes) noexcept override { cuda::unpin(address, bytes); }
 
@@ -115,7 +137,8 @@ class cuda_accelerator final : public accelerator {
     call();
   }
 
-  void order_streams(cudaStream_t first, cudaStream_t second) override {
+  void order_streams(device_id callers, cudaStream_t first, cudaStream_t second) override {
+    const gpu_scope of_the_caller(ordinal_of(callers));
     // The event must be of the GPU that `first` belongs to.
     int ordinal = 0;
     check(cudaStreamGetDevice(first, &ordinal), "cudaStreamGetDevice");
@@ -130,7 +153,7 @@ class cuda_accelerator final : public accelerator {
 
   void await_users_work(device_id device, std::optional<cudaStream_t> stream) override {
     if (stream) return check(cudaStreamSynchronize(*stream), "cudaStreamSynchronize");
-    with_current(device, [] { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); });
+    with_current(device, [] { synchronize_between_captures(); });
   }
 
   memory_location admit(const void* address) override {
@@ -161,6 +184,38 @@ class cuda_accelerator final : public accelerator {
     auto work = capturers_[index_of_id(device)].capture(hardware, capture_streams_[index]->handle.get(), body);
     work->capture_stream = index;
     return work;
+  }
+
+  std::unique_ptr<open_work> open(device_id device, bool is_captured) override {
+    const gpu_scope scope(hardware_of(device));
+    return open_on(hardware_of(device), is_captured);
+  }
+
+  std::pair<std::size_t, std::size_t> limits_of(device_id device, const void* kernel) override {
+    const gpu_scope scope(hardware_of(device));
+    const kernel_info& loaded = hardware_of(device).kernel(kernel);
+    return {loaded.most_threads, loaded.most_shared_bytes};
+  }
+
+  std::size_t resident_blocks(device_id device, const void* kernel, std::size_t block_size,
+                              std::size_t shared_bytes) override {
+    const gpu_scope scope(hardware_of(device));
+    int each = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, static_cast<int>(block_size), shared_bytes),
+          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    return static_cast<std::size_t>(each) * hardware_of(device).multiprocessors();
+  }
+
+  void launch_cooperative(const cuda_kernel_desc& kernel, void* zeroed, std::size_t bytes,
+                          cudaStream_t stream) override {
+    small_vector<void*, 16> arguments;
+    for (const std::size_t offset : kernel.offsets)
+      arguments.push_back(const_cast<std::byte*>(&kernel.arguments[offset]));
+    check(cudaMemsetAsync(zeroed, 0, bytes, stream), "cudaMemsetAsync");
+    check(cudaLaunchCooperativeKernel(kernel.function, static_cast<unsigned>(kernel.grid.x),
+                                      static_cast<unsigned>(kernel.block.x), arguments.data(), kernel.shared_bytes,
+                                      stream),
+          "cudaLaunchCooperativeKernel");
   }
 
   void check_launch(device_id device, const kernel_launch& launch) override {

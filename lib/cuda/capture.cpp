@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
+#include <optional>
 #include <sluice/error.hpp>
 #include <unordered_map>
 #include <utility>
+
+#include "cuda/capture_gate.hpp"
 
 namespace sluice::detail::cuda {
 namespace {
@@ -147,30 +150,86 @@ std::unique_ptr<child_graph> keep_as_graph(owned_graph graph, const topology& sh
   return kept;
 }
 
-void record(cudaStream_t stream, function_ref<void(cudaStream_t)> body, owned_graph& graph) {
+void begin_capture(cudaStream_t stream, const owned_graph& graph) {
   // Relaxed, so that libraries can initialize themselves and other threads can allocate.
   check(driver().begin_capture(stream, graph.get(), nullptr, nullptr, 0, CU_STREAM_CAPTURE_MODE_RELAXED),
         "cuStreamBeginCaptureToGraph");
+}
+
+void end_capture(cudaStream_t stream, owned_graph& graph, const std::exception_ptr& thrown) {
+  cudaGraph_t same = nullptr;
+  const auto status = static_cast<cudaError_t>(driver().end_capture(stream, &same));
+  if (status == cudaSuccess) return;
+  [[maybe_unused]] auto* const destroyed_by_the_driver = graph.release();
+  throw capture_error("its body broke the capture of its stream: " + describe(status) +
+                          (thrown ? "; " + detail::describe(thrown) : "") +
+                          ". In a loop and on the graph back end, a body may only enqueue work: it must not "
+                          "synchronize or query its stream, and must join any stream that it forks.",
+                      status);
+}
+
+void record(cudaStream_t stream, function_ref<void(cudaStream_t)> body, owned_graph& graph) {
+  const capture_permit permit;
+  begin_capture(stream, graph);
   std::exception_ptr thrown;
   try {
     call_checked(body, stream);
   } catch (...) {
     thrown = std::current_exception();
   }
-  cudaGraph_t same = nullptr;
-  const auto status = static_cast<cudaError_t>(driver().end_capture(stream, &same));
-  if (status != cudaSuccess) {
-    [[maybe_unused]] auto* const destroyed_by_the_driver = graph.release();
-    throw capture_error("its body broke the capture of its stream: " + describe(status) +
-                            (thrown ? "; " + detail::describe(thrown) : "") +
-                            ". In a loop and on the graph back end, a body may only enqueue work: it must not "
-                            "synchronize or query its stream, and must join any stream that it forks.",
-                        status);
-  }
+  end_capture(stream, graph, thrown);
   if (thrown) std::rethrow_exception(thrown);
 }
 
+class open_stream final : public open_work {
+ public:
+  open_stream(gpu& on, bool is_captured) : gpu_(&on), stream_(on.borrow_stream()), is_captured_(is_captured) {}
+  ~open_stream() override {
+    cudaGraph_t same = nullptr;
+    if (is_capturing_ && !succeeds(cudaStreamEndCapture(stream_->handle.get(), &same)))
+      static_cast<void>(graph_.release());
+  }
+
+  cudaStream_t stream() override {
+    if (is_captured_ && !is_capturing_) {
+      graph();
+      permit_.emplace();
+      begin_capture(stream_->handle.get(), graph_);
+      is_capturing_ = true;
+    }
+    return stream_->handle.get();
+  }
+
+  CUgraph_st* graph() override {
+    if (!graph_) graph_ = make_graph();
+    return graph_.get();
+  }
+
+  std::shared_ptr<const fixed_work> finish() override {
+    const gpu_scope scope(*gpu_);
+    if (std::exchange(is_capturing_, false)) end_capture(stream_->handle.get(), graph_, nullptr);
+    permit_.reset();
+    if (!graph_ && !is_captured_) return nullptr;
+    const topology shape(graph());
+    auto work = std::make_shared<fixed_work>();
+    if (!shape.nodes.empty()) work->graph = keep_as_graph(std::move(graph_), shape);
+    // All such tasks take turns, since any may get the stream, and so the library workspace, of any other.
+    work->capture_stream = 0;
+    return work;
+  }
+
+ private:
+  gpu* gpu_;
+  borrowed_stream stream_;
+  owned_graph graph_;
+  std::optional<capture_permit> permit_;
+  bool is_captured_;
+  bool is_capturing_ = false;
+};
+
 }  // namespace
+
+std::unique_ptr<open_work> open_on(gpu& on, bool is_captured) { return std::make_unique<open_stream>(on, is_captured); }
 
 cudaGraphExec_t child_graph::executable() const {
   if (!executable_) executable_ = instantiate(graph_.get());

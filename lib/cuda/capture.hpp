@@ -5,6 +5,7 @@
 #include <sluice/detail/function_ref.hpp>
 
 #include "cuda/gpu.hpp"
+#include "execute/accelerator.hpp"
 
 namespace sluice::detail::cuda {
 
@@ -36,5 +37,7 @@ class capturer {
   owned_graph blank_;
   std::size_t uses_ = 0;
 };
+
+std::unique_ptr<open_work> open_on(gpu& on, bool is_captured);
 
 }  // namespace sluice::detail::cuda

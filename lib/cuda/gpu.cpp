@@ -50,6 +50,9 @@ gpu::gpu(int ordinal) : ordinal_(ordinal), graphs_(std::make_unique<graph_cache>
   const gpu_scope scope(ordinal);
   std::size_t unused = 0;
   check(cudaMemGetInfo(&unused, &memory_size_), "cudaMemGetInfo");
+  int count = 0;
+  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, ordinal), "cudaDeviceGetAttribute");
+  multiprocessors_ = static_cast<std::size_t>(count);
   allocation_stream_ = make_stream();
 
   cudaMemPoolProps properties{};
@@ -134,6 +137,7 @@ const kernel_info& gpu::kernel(const void* symbol) {
     check(cudaGetFuncBySymbol(&found.function, symbol), "loading the kernel");
     found.waits_in_code = attributes.ptxVersion >= first_ptx_with_dependent_launch;
     found.most_threads = static_cast<std::size_t>(attributes.maxThreadsPerBlock);
+    found.most_shared_bytes = static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes);
     return found;
   });
 }

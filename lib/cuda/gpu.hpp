@@ -40,6 +40,7 @@ struct kernel_info {
   CUfunction function = nullptr;
   bool waits_in_code = false;  ///< It was compiled for an architecture that has programmatic dependent launch.
   std::size_t most_threads = 0;
+  std::size_t most_shared_bytes = 0;  ///< Dynamic, when it was first used.
 };
 
 struct parameter_layout {
@@ -61,6 +62,7 @@ class gpu : immovable {
   [[nodiscard]] int ordinal() const { return ordinal_; }
 
   [[nodiscard]] std::size_t memory_size() const { return memory_size_; }
+  [[nodiscard]] std::size_t multiprocessors() const { return multiprocessors_; }
   /// Whether so much could be allocated and still leave some for CUDA itself, libraries and scratch.
   [[nodiscard]] bool can_spare(std::size_t bytes) const;
   void open_pool_to(int peer);
@@ -86,6 +88,7 @@ class gpu : immovable {
 
   int ordinal_;
   std::size_t memory_size_ = 0;
+  std::size_t multiprocessors_ = 0;
   owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   owned_stream allocation_stream_;
   staging_pool staging_;

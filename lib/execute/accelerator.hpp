@@ -9,6 +9,7 @@
 #include <sluice/statistics.hpp>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "plan/machine.hpp"
 #include "plan/operation.hpp"
@@ -82,6 +83,17 @@ class native_graph : immovable {
   [[nodiscard]] virtual std::string to_dot(dot_flags flags) const = 0;
 };
 
+/// A stream and a graph, to which the program adds a task's work.
+class open_work : immovable {
+ public:
+  virtual ~open_work() = default;
+
+  virtual cudaStream_t stream() = 0;
+  virtual CUgraph_st* graph() = 0;
+  /// The graph and what was captured. Null if all work is on a live stream.
+  virtual std::shared_ptr<const fixed_work> finish() = 0;
+};
+
 struct memory_location {
   std::optional<device_id> device;  ///< None for host memory.
   bool pinned = false;
@@ -102,13 +114,16 @@ class accelerator : immovable {
   virtual void* allocate(memory_id memory, std::size_t bytes, effort made) = 0;
   /// Nothing may be using it.
   virtual void deallocate(memory_id memory, void* address, std::size_t bytes) noexcept = 0;
+  virtual void* allocate_managed(std::size_t bytes) = 0;
+  virtual void free_managed(void* address) noexcept = 0;
   /// Lets copy engines reach the user's memory, if that is possible.
   virtual bool pin(void* address, std::size_t bytes) noexcept = 0;
   virtual void unpin(void* address, std::size_t bytes) noexcept = 0;
   /// For the user's code: calls it with the device's GPU current.
   virtual void with_current(device_id device, function_ref<void()> call) = 0;
   /// Makes later work on `second` wait for the work so far on `first`.
-  virtual void order_streams(cudaStream_t first, cudaStream_t second) = 0;
+  /// The default stream means that of the GPU `callers`.
+  virtual void order_streams(device_id callers, cudaStream_t first, cudaStream_t second) = 0;
   /// Waits for the user's work on a stream, or else for all work on a device.
   virtual void await_users_work(device_id device, std::optional<cudaStream_t> stream) = 0;
   /// Where a user's array lies. For device memory, waits for the user's work on the default stream.
@@ -117,6 +132,15 @@ class accelerator : immovable {
   /// Calls `body` with a stream, and returns what it enqueued without running it.
   virtual std::shared_ptr<const fixed_work> capture(device_id device, bool is_urgent,
                                                     function_ref<void(cudaStream_t)> body) = 0;
+  /// With `is_captured`, what is enqueued on its stream does not run.
+  virtual std::unique_ptr<open_work> open(device_id device, bool is_captured) = 0;
+  /// A kernel's most threads in a block, and its most dynamic shared memory.
+  virtual std::pair<std::size_t, std::size_t> limits_of(device_id device, const void* kernel) = 0;
+  virtual std::size_t resident_blocks(device_id device, const void* kernel, std::size_t block_size,
+                                      std::size_t shared_bytes) = 0;
+  /// Zeroes some bytes, and then launches a kernel whose blocks all run at once.
+  virtual void launch_cooperative(const cuda_kernel_desc& kernel, void* zeroed, std::size_t bytes,
+                                  cudaStream_t stream) = 0;
   /// Throws if the launch cannot succeed; in a graph, CUDA would say so only when no task can be named.
   virtual void check_launch(device_id device, const kernel_launch& launch) = 0;
 

@@ -14,7 +14,9 @@ constexpr int stale_byte = 0xA5;
 }  // namespace
 
 bool allocator::allocate(block& wanted, effort made) {
-  if (const std::optional<memory_resource>& resource = resource_for(wanted)) {
+  if (wanted.is_managed) {
+    wanted.address = gpu_->allocate_managed(wanted.size);
+  } else if (const std::optional<memory_resource>& resource = resource_for(wanted)) {
     allocate_from(*resource, wanted);
   } else if (is_cudas(wanted)) {
     wanted.address = gpu_->allocate(wanted.memory, wanted.size, made);
@@ -46,7 +48,9 @@ void allocator::allocate_from(const memory_resource& resource, block& wanted) {
 }
 
 void allocator::deallocate(const block& storage) noexcept {
-  if (const std::optional<memory_resource>& resource = resource_for(storage)) {
+  if (storage.is_managed) {
+    gpu_->free_managed(storage.address);
+  } else if (const std::optional<memory_resource>& resource = resource_for(storage)) {
     at_place_of(storage, [&] { resource->deallocate(storage.address, storage.size, max_alignment); });
   } else if (is_cudas(storage)) {
     gpu_->deallocate(storage.memory, storage.address, storage.size);

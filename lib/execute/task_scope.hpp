@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <sluice/compiler.hpp>
 #include <sluice/detail/data_description.hpp>
 #include <span>
 
@@ -27,6 +29,8 @@ class task_scope : immovable {
   }
 
   [[nodiscard]] std::span<const view> views() const { return views_; }
+
+  std::optional<cudaStream_t> stream;  ///< For a body that takes one.
 
  private:
   static inline thread_local const task_scope* innermost = nullptr;

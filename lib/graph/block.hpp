@@ -43,6 +43,7 @@ struct block : std::enable_shared_from_this<block> {
   memory_id memory = memory_id::host;
   bool pinned = false;        ///< Host memory that a GPU can reach.
   bool for_eviction = false;  ///< Host memory that is pinned if possible.
+  bool is_managed = false;    ///< Device memory that the host can reach.
 
   datum* owner = nullptr;         ///< Null while it is idle. Never a part.
   partial_copy* holds = nullptr;  ///< Set if the owner has parts.

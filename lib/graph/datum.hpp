@@ -20,7 +20,6 @@ struct restriction {
   enum class reason : std::uint8_t { read_only, frozen, frozen_to_change };
 
   reason why;
-  region bounds;
   source_site site;
 
   friend bool operator==(const restriction&, const restriction&) = default;
@@ -41,16 +40,17 @@ struct datum {
   std::size_t last_position = 0;  ///< Among the uses of the last task; it spares merged_uses a search.
   std::uint64_t last_use = 0;     ///< These two count tasks, and forecast the next use.
   std::uint64_t period = 0;
-  std::vector<restriction> restrictions;  ///< A part's are kept by the whole.
+  region_map<std::vector<restriction>> restrictions;  ///< A part's are kept by the whole.
 
   datum_label label;
   std::uint64_t serial = 0;         ///< Unique in the process, and never 0.
   std::optional<std::size_t> home;  ///< The slot of the user's array, unless a family has taken it over.
   bool wraps_array = false;         ///< It began as a user's array.
   bool writes_back = true;
+  claim::token stays;                           ///< Set if kernels know its address by other means than a task's.
   pinning array_pinning = pinning::impossible;  ///< By Sluice.
   std::size_t bytes_moved_by_array = 0;
-  bool is_inspected = true;
+  std::optional<bool> wants_inspection;  ///< If not said, a part follows its whole.
   bool is_private_copy = false;  ///< One task's contribution to a reduction.
   bool has_handle = true;        ///< If not, only recordings keep it.
   producer_id producer{};        ///< For the bottleneck_finder.
@@ -69,6 +69,7 @@ struct datum {
   [[nodiscard]] datum& whole() { return member ? *member->in->whole : *this; }
   [[nodiscard]] const datum& whole() const { return member ? *member->in->whole : *this; }
   [[nodiscard]] const region& bounds() const { return member ? member->bounds : everywhere; }
+  [[nodiscard]] bool is_inspected() const { return wants_inspection.value_or(whole().wants_inspection.value_or(true)); }
   /// The user's array, while the datum has it.
   [[nodiscard]] const instance* users_array() const;
   /// Whether any of its elements has one.

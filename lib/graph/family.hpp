@@ -23,6 +23,8 @@ struct partial_copy {
 struct holding {
   partial_copy* in;
   bool is_valid;
+
+  friend bool operator==(const holding&, const holding&) = default;
 };
 
 using holding_list = small_vector<holding, 3>;

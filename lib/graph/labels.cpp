@@ -19,6 +19,7 @@ const char* name_of(task_kind kind) {
     case task_kind::cuda_kernel_chain: return "cuda_kernel_chain";
     case task_kind::condition: return "condition";
     case task_kind::log: return "log";
+    case task_kind::launch: return "launch";
   }
   return "";
 }
@@ -41,6 +42,12 @@ std::string describe(const datum_label& datum) {
 std::string describe(memory_id memory) {
   if (memory == memory_id::spread) return "all devices";
   return memory == memory_id::host ? "the host" : "device " + std::to_string(index_of_id(device_of(memory)));
+}
+
+std::string describe(place where) {
+  constexpr std::array names{"affine", "managed", "host", "current_device", "device", "all_devices", "device_auto"};
+  const std::string name = names.at(index_of_id(where.kind));
+  return where.kind == place_kind::device ? name + "(" + std::to_string(where.ordinal) + ")" : name;
 }
 
 std::string short_place(source_site site) {

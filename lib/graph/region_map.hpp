@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <memory>
@@ -21,6 +22,7 @@ class region_map {
   [[nodiscard]] bool is_cut() const { return cuts_ != nullptr; }
   /// The value of all elements. It must not be cut.
   T& whole() { return value_; }
+  [[nodiscard]] const T& whole() const { return value_; }
 
   void reset(T value = {}) {
     cuts_.reset();
@@ -28,9 +30,19 @@ class region_map {
   }
 
   /// Calls `visit(piece, value)` for pieces that make up exactly `bounds`.
-  template <class Visit>
-  void change(const region& bounds, const Visit& visit) {
-    change(bounds, (1U << bounds.rank) - 1, visit);
+  /// Now and then it calls `simplify` on all values and joins equal neighbours, so that old cuts cost nothing.
+  template <class Visit, class Simplify = std::identity>
+  void change(const region& bounds, const Visit& visit, const Simplify& simplify = {}) {
+    std::size_t visits = 0;
+    cut_and_visit(bounds, (1U << bounds.rank) - 1, [&](const region& piece, T& value) {
+      ++visits;
+      visit(piece, value);
+    });
+    if (!cuts_) return;
+    cuts_->visits_before_joining -= std::min(visits, cuts_->visits_before_joining);
+    if (cuts_->visits_before_joining > 0) return;
+    const std::size_t pieces = join(simplify);
+    if (cuts_) cuts_->visits_before_joining = fewest_visits_between_joins + visits_for_each_piece * pieces;
   }
 
   /// The same without cutting.
@@ -41,13 +53,17 @@ class region_map {
   }
 
  private:
+  static constexpr std::size_t fewest_visits_between_joins = 4096;
+  static constexpr std::size_t visits_for_each_piece = 2;
+
   struct cuts {
-    std::size_t dimension;
+    std::size_t dimension = 0;
+    std::size_t visits_before_joining = fewest_visits_between_joins;  ///< Only the root counts.
     std::map<std::size_t, region_map> slabs;  ///< By their first index. Each reaches to the next.
   };
 
   template <class Visit>
-  void change(const region& bounds, unsigned uncut_dimensions, const Visit& visit) {
+  void cut_and_visit(const region& bounds, unsigned uncut_dimensions, const Visit& visit) {
     if (!cuts_) {
       if (uncut_dimensions == 0) return visit(bounds, value_);
       cuts_ = std::make_unique<cuts>();
@@ -60,13 +76,14 @@ class region_map {
       cut_at(bounds.end[d]);
     }
     for_each_slab(bounds, [&](const region& piece, region_map& slab) {
-      slab.change(piece, uncut_dimensions & ~(1U << d), visit);
+      slab.cut_and_visit(piece, uncut_dimensions & ~(1U << d), visit);
     });
   }
 
   template <class Visit>
   void for_each_slab(const region& bounds, const Visit& visit) const {
-    auto& [d, slabs] = *cuts_;
+    const std::size_t d = cuts_->dimension;
+    auto& slabs = cuts_->slabs;
     if (bounds.rank == 0) {
       for (auto& each : slabs) visit(bounds, each.second);
       return;
@@ -78,6 +95,36 @@ class region_map {
       visit(piece, slab);
       piece.begin[d] = piece.end[d];
     }
+  }
+
+  // Returns the number of pieces that are left.
+  template <class Simplify>
+  std::size_t join(const Simplify& simplify) {
+    if (!cuts_) {
+      static_cast<void>(simplify(value_));
+      return 1;
+    }
+    auto& slabs = cuts_->slabs;
+    std::size_t pieces = 0;
+    for (auto each = slabs.begin(); each != slabs.end();) {
+      const std::size_t within = each->second.join(simplify);
+      if (each != slabs.begin() && std::prev(each)->second.equals(each->second)) {
+        each = slabs.erase(each);
+      } else {
+        pieces += within;
+        ++each;
+      }
+    }
+    if (region_map& first = slabs.begin()->second; slabs.size() == 1 && !first.cuts_) reset(std::move(first.value_));
+    return pieces;
+  }
+
+  [[nodiscard]] bool equals(const region_map& other) const {
+    if (!cuts_ || !other.cuts_) return !cuts_ && !other.cuts_ && value_ == other.value_;
+    return cuts_->dimension == other.cuts_->dimension &&
+           std::ranges::equal(cuts_->slabs, other.cuts_->slabs, [](const auto& one, const auto& another) {
+             return one.first == another.first && one.second.equals(another.second);
+           });
   }
 
   void cut_at(std::size_t index) {

@@ -102,6 +102,7 @@ struct task {
   small_vector<task_access, 6> accesses;
   bool reads_alone = false;  ///< No other task reads its data at the same time.
   bool is_urgent = false;    ///< Many later tasks are expected to need it, so it gets a stream of high priority.
+  bool has_happened = false;  ///< It only stands for what code outside tasks has done to its data.
   task_share share;
   std::vector<fixed_place> fixed;       ///< For recorded work with addresses in it: one for each access.
   std::shared_ptr<block> own_order;     ///< If set, its launches take turns at this, because its body may have state.

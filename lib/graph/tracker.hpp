@@ -37,6 +37,15 @@ class access_history {
   }
   void sort_readers() { readers_.sort_and_deduplicate(); }
 
+  /// Lets one operation stand for all readers below `horizon`, so that histories that mean the same are equal.
+  void simplify(op_id horizon) {
+    op_id* const recent = std::lower_bound(readers_.begin(), readers_.end(), horizon);
+    if (recent == readers_.begin()) return;
+    readers_[0] = op_id{index_of_id(horizon) - 1};
+    if (recent != readers_.begin() + 1) readers_.erase_from(std::copy(recent, readers_.end(), readers_.begin() + 1));
+  }
+  friend bool operator==(const access_history&, const access_history&) = default;
+
   [[nodiscard]] op_id writer() const { return writer_; }
   [[nodiscard]] std::span<const op_id> readers() const { return readers_; }
   [[nodiscard]] op_id latest() const { return readers_.empty() ? writer_ : readers_[readers_.size() - 1]; }

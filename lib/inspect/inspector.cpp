@@ -86,7 +86,7 @@ bool inspector::is_recorded(const task& next, const datum& data) const {
 bool inspector::keeps_values(const task& next, const datum& data) {
   const datum_form& form = known(data).watched->form;
   const record_filter* const filter = session_->with_values(form.type.packed_bytes());
-  return filter != nullptr && form.is_covered() && data.is_inspected && is_recorded(next, data) &&
+  return filter != nullptr && form.is_covered() && data.is_inspected() && is_recorded(next, data) &&
          filter->takes_names(next.label.symbol, static_cast<std::uint64_t>(next.label.site.line), name_of(data));
 }
 
@@ -161,7 +161,7 @@ void inspector::record_inputs(const task& reader) {
 }
 
 bool inspector::is_filled(const task& next, const datum_use& use) {
-  return use.data->has_content() && use.data->is_inspected && known(*use.data).watched->form.is_covered() &&
+  return !next.has_happened && use.data->has_content() && use.data->is_inspected() && known(*use.data).watched->form.is_covered() &&
          overwrites(next, *use.data);
 }
 
@@ -173,7 +173,7 @@ task_step inspector::surround(const task& next, task_sink sink, bool in_graph) {
     const std::shared_ptr<watched_datum>& watched = known(*use.data).watched;
     if (next.share.is_first() && is_filled(next, use)) sink(probes_.fill(*use.data, watched->form, next.memory));
     if (!use.reads) continue;
-    const bool is_checked = session_->settings().checks_access && !changes(next, *use.data) && use.data->is_inspected &&
+    const bool is_checked = session_->settings().checks_access && !changes(next, *use.data) && use.data->is_inspected() &&
                             use.data->has_content();
     checked_reads.push_back(is_checked ? use.data : nullptr);
     observed.reads.push_back(
@@ -207,7 +207,7 @@ observed_write inspector::observe(const task& next, datum& data, task_sink sink,
   observed_write observed;
   observed.datum = {watched, data.label.symbol};
   observed.is_recorded = is_recorded(next, data);
-  observed.covered = !data.is_inspected           ? coverage::exempt
+  observed.covered = !data.is_inspected()           ? coverage::exempt
                      : watched->form.is_covered() ? coverage::hashed
                                                   : coverage::unknown_type;
   const bool checks = session_->settings().checks();

@@ -31,6 +31,7 @@ class inspector : immovable {
   [[nodiscard]] bool allows_graph(const recording& loop);
   /// Call before an outermost loop, however it will run.
   void record_inputs(const recording& loop);
+  void record_inputs(const task& reader);
 
   /// Reports a loop that the host drives. Without an inspector it does nothing.
   class host_loop : immovable {
@@ -76,7 +77,6 @@ class inspector : immovable {
   task_step surround(const task& next, task_sink sink, bool in_graph);
   observed_write observe(const task& next, datum& data, task_sink sink, bool in_graph);
   planned_probe add_read_check(const task& next, datum& data, task_sink sink);
-  void record_inputs(const task& reader);
   void copy_with_probes(const recording& loop, memory_id memory, recording& into, std::vector<step>& steps);
   op_id plan_plainly(const task& next);
   void submit(step planned, op_id first_operation = op_id::none, op_id loop_carrier = op_id::none);

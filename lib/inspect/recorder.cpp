@@ -88,7 +88,8 @@ void recorder::record_write(const observed_task& task, std::size_t index, known_
   if (!std::exchange(site.is_announced, true)) send(site.info);
   const auto add_reads = [&](const std::shared_ptr<watched_datum>& read) {
     for (const auto& [source, version] : origins_of(read)) {
-      if (source->has_value || !task.planned.is_input) made.reads.push_back({announce(*source).datum, version});
+      if (source->has_value || (!task.planned.is_input && source->form.type.elements() > 0))
+        made.reads.push_back({announce(*source).datum, version});
     }
   };
   for (const observed_read& read : task.planned.reads) add_reads(read.datum.watched);

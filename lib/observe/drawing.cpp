@@ -22,8 +22,10 @@ std::uint32_t drawing::add(const task& submitted) {
   }
   const task_label& label = submitted.label;
   entry added{entry::kind::task, open_.back(), label.symbol.empty() ? name_of(label.kind) : label.symbol, label.site,
-              submitted.memory == memory_id::host};
+              submitted.memory == memory_id::host ? std::nullopt
+                                                  : std::optional(submitted.gpu.value_or(device_of(submitted.memory)))};
   for (const task_access& each : submitted.accesses) added.uses.push_back({note(*each.data), each.mode});
+  added.color = color_;
   return append(std::move(added));
 }
 
@@ -34,7 +36,7 @@ void drawing::add_launch(const recording& launched, source_site site) {
   }
   entry added{entry::kind::task, open_.back(),
               "launch of the graph from line " + std::to_string(launched.header().site.line), site,
-              !launched.single_device()};
+              launched.single_device()};
   for (const recorded_use& each : launched.uses()) {
     if (each.writes && !each.data->has_handle) continue;  // Its own temporaries.
     const access_mode mode = !each.writes ? access_mode::read : each.needs_value ? access_mode::rw : access_mode::write;

@@ -5,10 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "graph/recording.hpp"
@@ -42,6 +44,9 @@ class drawing {
   std::size_t begin_section(std::string name);
   void end(std::size_t number, const datum* flag);
   void discard(std::size_t number);
+
+  /// For the tasks from now on. Empty for the usual ones.
+  void set_color(std::string color) { color_ = std::move(color); }
 
   void add_copy(const datum& data, memory_id from, memory_id to, std::size_t bytes);
   /// Copies from now on are for something later.
@@ -90,8 +95,9 @@ class drawing {
     std::size_t in_cluster;
     std::string title = {};
     source_site site = {};
-    bool on_host = false;
+    std::optional<device_id> device = {};  ///< None for the host.
     std::vector<use> uses = {};
+    std::string color = {};
   };
 
   /// The entry that it comes before, the datum, and the two memories.
@@ -109,6 +115,7 @@ class drawing {
   std::vector<std::size_t> open_{0};
   std::unordered_map<std::uint64_t, drawn_datum> data_;
   std::map<copy_key, copies> copies_;
+  std::string color_;
   std::size_t statement_ = 0;
   std::uint64_t left_out_ = 0;
 };

@@ -11,15 +11,18 @@ namespace sluice::detail {
 namespace {
 
 // Graphviz reads escapes and HTML entities even in a quoted string.
+std::string escaped(const std::string& plain) {
+  std::string text;
+  for (const char each : valid_utf8(printable(plain))) {
+    if (each == '"' || each == '\\') text += '\\';
+    text += each == '&' ? "&amp;" : std::string(1, each);
+  }
+  return text;
+}
+
 std::string dot_label(const std::vector<std::string>& lines) {
   std::string text = "label=\"";
-  for (const std::string& line : lines) {
-    for (const char each : valid_utf8(printable(line))) {
-      if (each == '"' || each == '\\') text += '\\';
-      text += each == '&' ? "&amp;" : std::string(1, each);
-    }
-    text += "\\l";
-  }
+  for (const std::string& line : lines) text += escaped(line) + "\\l";
   return text + '"';
 }
 
@@ -162,15 +165,23 @@ class drawing::renderer {
     for (decision& each : decisions_) each.governed.insert(node);
   }
 
+  [[nodiscard]] const char* color_of(std::optional<device_id> device) const {
+    constexpr std::array devices{"#dff0d8", "#fde0b5", "#e6d7f2", "#f9d3d8",
+                                 "#fbf6b8", "#c9efe9", "#e3d5c3", "#e0e0e0"};
+    return !device ? "#dbe9f6" : devices.at(style_->colors_devices ? index_of_id(*device) % devices.size() : 0);
+  }
+
   void add_task(const entry& added, std::size_t number) {
     std::vector<std::string> lines{added.title + "  (" + short_place(added.site) + ")"};
-    for (const use& each : added.uses) lines.push_back(name_of(each.data) + ": " + mode_name(each.mode));
+    for (const use& each : added.uses) {
+      if (!style_->hides_data) lines.push_back(name_of(each.data) + ": " + mode_name(each.mode));
+    }
     if (style_->timings && number < times_.size() && times_[number].runs > 0) {
       const time_spent& spent = times_[number];
       lines.push_back(describe_duration(spent.total) + (spent.runs > 1 ? " in " + counted(spent.runs, "run") : ""));
     }
-    const std::string node =
-        add_node(added.in_cluster, lines, added.on_host ? "fillcolor=\"#dbe9f6\"" : "fillcolor=\"#dff0d8\"");
+    const std::string color = added.color.empty() ? color_of(added.device) : escaped(added.color);
+    const std::string node = add_node(added.in_cluster, lines, "fillcolor=\"" + color + '"');
     access(node, added.uses);
   }
 

@@ -9,6 +9,8 @@ struct drawing_style {
   std::size_t max_depth = ~std::size_t{0};
   bool transfers = false;
   bool timings = false;
+  bool colors_devices = false;
+  bool hides_data = false;
 };
 
 struct observation_settings {

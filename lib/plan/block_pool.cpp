@@ -80,6 +80,7 @@ std::shared_ptr<block> block_pool::new_block(std::size_t size, effort made) {
   storage->size = size;
   storage->memory = kind_.memory;
   storage->for_eviction = kind_.for_eviction;
+  storage->is_managed = kind_.is_managed;
   if (!source_->allocate(*storage, made)) return nullptr;
   ++allocations_;
   return storage;

@@ -20,6 +20,7 @@ class block_pool {
     /// So many blocks of a size take turns, so that temporaries of independent tasks do not chain them together.
     std::size_t rotation = 1;
     bool for_eviction = false;
+    bool is_managed = false;
     bool is_exact = false;  ///< Sizes are not rounded up, because they count against a limit.
   };
 

@@ -106,7 +106,9 @@ void planner::emit_copy(const datum& data, const instance& from, const instance&
   next.add_use({from.storage.get(), true, false}, bounds);
   next.add_use({to.storage.get(), false, true}, bounds);
   if (machine_.gpus && work.to.memory != memory_id::host) {
-    next.gpu = device_of(work.to.memory);
+    // Other GPUs may not reach the user's array, so its own does the work.
+    const bool leaves_users_array = from.storage->size == 0 && work.from.memory != memory_id::host;
+    next.gpu = device_of(leaves_users_array ? work.from.memory : work.to.memory);
   } else if (machine_.gpus && when == urgency::evicting && work.is_direct()) {
     next.gpu = device_of(work.from.memory);  // The block's next user then need not wait on the host.
   }

@@ -133,6 +133,10 @@ void planner::release_idle_memory() {
     while (release_idle(pool, true)) {
     }
   }
+  for (auto& [memory, pool] : managed_pools_) {
+    while (release_idle(pool, true)) {
+    }
+  }
 }
 
 // The block whose next use is furthest away. One that is overdue is taken to stay unused for as long again.

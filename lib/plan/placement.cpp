@@ -1,5 +1,6 @@
 // The planner's choice of the copies that a task or a graph uses.
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <sluice/error.hpp>
 #include <string>
@@ -24,6 +25,17 @@ std::size_t bytes_needed(const Groups& groups, memory_id memory) {
       return machine::unlimited;
   }
   return total;
+}
+
+// The one along which the fewest parts overlap.
+template <class Needs>
+std::size_t thinnest_dimension(const Needs& needs) {
+  std::array<double, std::tuple_size_v<dimensions>> covered{};
+  for (const auto& each : needs) {
+    for (std::size_t d = 0; d < covered.size() && each.data->member; ++d)
+      covered[d] += static_cast<double>(each.data->extents[d]) / static_cast<double>(each.data->whole().extents[d]);
+  }
+  return static_cast<std::size_t>(std::ranges::min_element(covered) - covered.begin());
 }
 
 }  // namespace
@@ -89,6 +101,31 @@ const instance& planner::reserve(datum& data, memory_id memory) {
   return data.in(memory);
 }
 
+void planner::make_managed(datum& data, memory_id memory) {
+  block& present = *data.in(memory).storage;
+  if (!data.has_content() || present.is_managed) return;
+  if (data.member || present.size == 0 || present.lent) {
+    throw usage_error("it wants " + describe(data.label) +
+                      " in memory that the host and the GPU can both use, but that datum has parts, is frozen, or is "
+                      "the caller's array on a device. Leave the data_place out.");
+  }
+  block_pool& pool =
+      managed_pools_.try_emplace(memory, *sink_, block_pool::kind{.memory = memory, .is_managed = true}).first->second;
+  std::shared_ptr<block> storage = pool.reuse(data.bytes);
+  while (!storage && pool.has_too_much_idle() && release_idle(pool)) {
+  }
+  if (!storage) storage = pool.allocate(data.bytes);
+  if (storage && vacate_slot(present)) return occupy(data, std::move(storage), everywhere);
+  if (storage) pool.give_back(std::move(storage));
+  fail_to_place({}, data, memory);
+}
+
+void planner::check_fit(datum& one, datum& other, memory_id memory) const {
+  const std::array needs{need{&one, true}, need{&other, false}};
+  if (one.bytes > capacity_of(memory) / 2 && bytes_needed(group(needs), memory) > capacity_of(memory))
+    fail_to_place(needs, other, memory);
+}
+
 // Returns a datum that found no room, or null.
 const datum* planner::place(std::span<const need> needs, memory_id memory) {
   const std::vector<need_group> groups = group(needs);
@@ -123,10 +160,8 @@ const datum* planner::place(std::span<const need> needs, memory_id memory) {
 }
 
 std::vector<planner::need_group> planner::group(std::span<const need> needs) {
-  const auto start_of = [](const need& each) {
-    const region& bounds = each.data->bounds();
-    return bounds.rank == 0 ? 0 : bounds.begin[bounds.rank - 1];
-  };
+  const std::size_t sweep = thinnest_dimension(needs);
+  const auto start_of = [sweep](const need& each) { return each.data->bounds().begin[sweep]; };
   // Each datum once, and in an order that puts those that may overlap side by side.
   std::vector<need> sorted;
   for (const need& each : needs) {
@@ -150,10 +185,9 @@ std::vector<planner::need_group> planner::group(std::span<const need> needs) {
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     const need& one = sorted[i];
     const region& bounds = one.data->bounds();
-    const std::size_t end = bounds.rank == 0 ? 1 : bounds.end[bounds.rank - 1];
     for (std::size_t j = i + 1; j < sorted.size(); ++j) {
       const need& other = sorted[j];
-      if (&other.data->whole() != &one.data->whole() || start_of(other) >= end) break;
+      if (&other.data->whole() != &one.data->whole() || start_of(other) >= bounds.end[sweep]) break;
       const region& others = other.data->bounds();
       const bool is_nested = bounds.contains(others) || others.contains(bounds);
       const bool gains = is_nested && one.fixed == nullptr && other.fixed == nullptr;
@@ -259,7 +293,11 @@ void planner::occupy(datum& whole, std::shared_ptr<block> storage, const region&
 }
 
 void planner::fail_to_place(std::span<const need> needs, const datum& homeless, memory_id memory) const {
-  const std::size_t needed = bytes_needed(group(needs), memory);
+  const std::vector<need_group> groups = group(needs);
+  const std::size_t needed = bytes_needed(groups, memory);
+  const bool has_crossing = std::ranges::any_of(groups, [](const need_group& each) {
+    return std::ranges::all_of(each.members, [&](const need& part) { return part.data->bytes < each.bytes; });
+  });
   const std::string what = "the " + describe_bytes(homeless.bytes) + " of " + describe(homeless.label);
   if (needed > capacity_of(memory)) {
     const bool is_limited = machine_.memory_limit <= machine_.device_bytes;
@@ -267,7 +305,8 @@ void planner::fail_to_place(std::span<const need> needs, const datum& homeless, 
                         (needed > homeless.bytes ? ", of which " : ", ") + what + ", but " +
                         (is_limited ? "the memory limit allows " : "there are only ") +
                         describe_bytes(capacity_of(memory)) + ". Partition the data or make it smaller" +
-                        (is_limited ? ", or raise SLUICE_MEMORY_LIMIT or options.memory_limit." : "."));
+                        (is_limited ? ", or raise SLUICE_MEMORY_LIMIT or options.memory_limit." : ".") +
+                        (has_crossing ? " Parts that overlap need the rectangle around them if one is written." : ""));
   }
   const std::string refusal = sink_->last_refusal();
   const std::size_t held = memory == memory_id::host ? pools_[0].bytes_in_use() + pools_.back().bytes_in_use()

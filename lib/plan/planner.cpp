@@ -20,7 +20,7 @@ void order(operation& next, op_id horizon, HistoriesOf histories_of) {
       follow(everywhere, histories.whole());
       continue;
     }
-    histories.change(next.region_of(use), follow);
+    histories.change(next.region_of(use), follow, [horizon](access_history& each) { each.simplify(horizon); });
     if (use.part > 0 || !use.writes) continue;
     histories.reset();
     follow(everywhere, histories.whole());

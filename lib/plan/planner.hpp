@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <memory>
 #include <sluice/statistics.hpp>
 #include <span>
@@ -46,6 +47,10 @@ class planner : immovable {
   /// Adds to the last reservation.
   const instance& reserve(datum& data, memory_id memory);
   bool try_reserve(datum& data, memory_id memory);
+  /// Moves a reserved datum's copy in a device's memory to a block that the host can reach too.
+  void make_managed(datum& data, memory_id memory);
+  /// Throws out_of_memory if no task could ever have both there.
+  void check_fit(datum& one, datum& other, memory_id memory) const;
   /// For a task that will be recorded with the addresses that its data has now.
   static void fix_places(task& recorded);
 
@@ -141,7 +146,11 @@ class planner : immovable {
   void occupy(datum& whole, std::shared_ptr<block> storage, const region& covers);
   [[noreturn]] void fail_to_place(std::span<const need> needs, const datum& homeless, memory_id memory) const;
 
-  block_pool& pool_of(const block& storage) { return storage.for_eviction ? pools_.back() : pool_of(storage.memory); }
+  block_pool& pool_of(const block& storage) {
+    return storage.is_managed     ? managed_pools_.at(storage.memory)
+           : storage.for_eviction ? pools_.back()
+                                  : pool_of(storage.memory);
+  }
   block_pool& pool_of(memory_id memory) { return pools_[pool_index(memory)]; }
   [[nodiscard]] std::size_t pool_index(memory_id memory) const {
     return memory == memory_id::spread ? machine_.memories() - 1 : index_of_id(memory);
@@ -186,6 +195,7 @@ class planner : immovable {
   plan_observer* observer_ = nullptr;
   /// One for each memory, and a last one for the host's copies of evicted data.
   std::deque<block_pool> pools_;
+  std::map<memory_id, block_pool> managed_pools_;  ///< CUDA evicts these by itself.
   /// Of dropped data without content; operations above the horizon may still refer to them.
   std::deque<std::shared_ptr<block>> empty_blocks_;
   block host_launch_order_;

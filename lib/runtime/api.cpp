@@ -7,7 +7,6 @@
 #include <sluice/partition.hpp>
 #include <utility>
 
-#include "execute/task_scope.hpp"
 #include "runtime/runtime.hpp"
 #include "support/text.hpp"
 
@@ -43,8 +42,8 @@ datum_ref create_datum(runtime& owner, const data_description& description, sour
   return owner.create_datum(description, site);
 }
 
-datum_ref create_private_copy(const task_request& request, const access& original) {
-  return request.owner->create_private_copy(request, original);
+datum_ref create_private_copy(const task_request& request, const access& original, place folded_at) {
+  return request.owner->create_private_copy(request, original, folded_at);
 }
 
 index_range range_of(const datum_ref& datum) {
@@ -91,21 +90,7 @@ void reject(const task_request& request, const char* reason) {
   throw usage_error(describe(label_of(request)) + ": " + reason);
 }
 
-const view& current_view(std::size_t index, const data_type& expected) {
-  const std::string call = "get(" + std::to_string(index) + "): ";
-  const task_scope* const scope = task_scope::current();
-  if (scope == nullptr) throw usage_error(call + "no task's body is running. Call it inside the body.");
-  if (index >= scope->views().size()) {
-    throw usage_error(call + "the task has " + std::to_string(scope->views().size()) +
-                      " dependencies, numbered from 0.");
-  }
-  const view& found = scope->views()[index];
-  if (found.type->kind != expected.kind || found.type->rank != expected.rank ||
-      *found.type->element != *expected.element) {
-    throw usage_error(call + "that dependency has another element type or rank. Ask for the type of its logical_data.");
-  }
-  return found;
-}
+void* expose_scalar(const datum_ref& scalar, source_site site) { return scalar->owner().expose_scalar(scalar, site); }
 
 recording_scope::recording_scope(std::shared_ptr<runtime> owner, const control_header& header)
     : owner_(std::move(owner)), number_(owner_->begin_recording(header)) {}

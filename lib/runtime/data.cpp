@@ -112,19 +112,22 @@ void runtime::check_has_value(const datum& data, const open_recording* ignored) 
 }
 
 void runtime::check_allowed(const datum& data, bool is_written) const {
-  for (const restriction& each : data.whole().restrictions) {
-    if (!each.bounds.overlaps(data.bounds())) continue;
-    if (each.why == restriction::reason::read_only) {
-      if (is_written)
-        throw usage_error("it changes " + describe(data.label) + ", which was set read-only. Use read().");
-    } else if (is_written || each.why == restriction::reason::frozen_to_change) {
-      throw usage_error((is_written ? "it changes " : "it reads ") + describe(data.label) + ", which is frozen by " +
-                        describe("freeze", each.site) + ". Call unfreeze() first.");
+  data.whole().restrictions.look(data.bounds(), [&](const region& /*piece*/, const std::vector<restriction>& all) {
+    for (const restriction& each : all) {
+      if (each.why == restriction::reason::read_only) {
+        if (is_written)
+          throw usage_error("it changes " + describe(data.label) + ", which was set read-only. Use read().");
+      } else if (is_written || each.why == restriction::reason::frozen_to_change) {
+        throw usage_error((is_written ? "it changes " : "it reads ") + describe(data.label) + ", which is frozen by " +
+                          describe("freeze", each.site) + ". Call unfreeze() first.");
+      }
     }
-  }
+  });
 }
 
 memory_id runtime::memory_at(place where) const {
+  if (where.kind == place_kind::managed)
+    throw usage_error("only the dependencies of a task can be at data_place::managed(). Name the host or a device.");
   if (where.kind == place_kind::all_devices && machine_.has_spread_memory()) return memory_id::spread;
   return where.kind == place_kind::host ? memory_id::host : machine_.memory_of(device_at(where));
 }
@@ -194,12 +197,11 @@ void runtime::wait(const datum_ref& handle, void* destination, source_site site)
   }
 }
 
-void runtime::drop(leftover dropped, bool wraps_array) noexcept {
+void runtime::drop(leftover dropped, bool must_be_now) noexcept {
   std::unique_lock lock(mutex_, std::defer_lock);
-  // Only a user's array is worth waiting for the lock: its owner may free it as soon as this returns.
   if (task_scope::is_inside(this)) {
     // The thread that holds the lock may be waiting for this task.
-  } else if (wraps_array) {
+  } else if (must_be_now) {
     lock.lock();
   } else {
     static_cast<void>(lock.try_lock());
@@ -207,7 +209,7 @@ void runtime::drop(leftover dropped, bool wraps_array) noexcept {
 
   if (lock.owns_lock() && !in_call_) {
     in_call_ = true;
-    if (dropped.data) forget(*dropped.data);
+    forget(dropped);
     dropped = {};
     forget_dropped();
     in_call_ = false;
@@ -226,10 +228,13 @@ void runtime::forget_dropped() noexcept {
       taken.swap(dropped_);
       has_dropped_ = false;
     }
-    for (const leftover& each : taken) {
-      if (each.data) forget(*each.data);
-    }
+    for (const leftover& each : taken) forget(each);
   }
+}
+
+void runtime::forget(const leftover& dropped) noexcept {
+  if (dropped.data) forget(*dropped.data);
+  if (dropped.frozen) log_errors([&] { thaw(*dropped.frozen, std::nullopt, dropped.frozen->imposed.site); });
 }
 
 // Gives the user's array back. Recordings go on with a copy.

@@ -61,14 +61,16 @@ void data_handle::set_read_only() const {
   const datum_owner& frozen = required(datum_, "set_read_only");
   const runtime::call call(frozen.owner(), "set_read_only", {}, runtime::call::even_if_finalized);
   detail::datum& data = *frozen.data();
-  const restriction added{restriction::reason::read_only, data.bounds(), {}};
-  if (std::ranges::count(data.whole().restrictions, added) == 0) data.whole().restrictions.push_back(added);
+  const restriction added{restriction::reason::read_only, {}};
+  data.whole().restrictions.change(data.bounds(), [&added](const region& /*piece*/, std::vector<restriction>& all) {
+    if (std::ranges::count(all, added) == 0) all.push_back(added);
+  });
 }
 
 void data_handle::set_auto_dump(bool enabled) const {
   const datum_owner& chosen = required(datum_, "set_auto_dump");
   const runtime::call call(chosen.owner(), "set_auto_dump", {}, runtime::call::even_if_finalized);
-  chosen.data()->is_inspected = enabled;
+  chosen.data()->wants_inspection = enabled;
 }
 
 void data_handle::set_write_back(bool enabled) const {

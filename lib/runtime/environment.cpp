@@ -11,12 +11,21 @@
 namespace sluice::detail {
 namespace {
 
+/// Empty if CUDASTF has no such setting.
+std::string cudastf_name_for(const std::string& name) {
+  if (name == "SLUICE_DOT_TIMINGS") return "CUDASTF_DOT_TIMING";
+  if (name == "SLUICE_DOT_HIDE_DATA") return "CUDASTF_DOT_REMOVE_DATA_DEPS";
+  if (name.starts_with("SLUICE_DOT_")) return "CUDASTF" + name.substr(name.find('_'));
+  return name.starts_with("AUTO_") ? "CUDASTF_" + name : "";
+}
+
 struct named_variable {
   std::string name;
   std::string text;
 
   explicit named_variable(const char* plain) : name(plain), text(variable(name)) {
-    if (text.empty() && name.starts_with("AUTO_")) text = variable(name = "CUDASTF_" + name);
+    if (!text.empty()) return;
+    if (const std::string other = cudastf_name_for(name); !variable(other).empty()) text = variable(name = other);
   }
 
   [[noreturn]] void reject(const char* advice) const {
@@ -133,6 +142,11 @@ observation_settings read_observation_settings(const observation_options& chosen
   if (!read.draws) return read;
 
   read.style.transfers = switch_setting(chosen.dot_transfers, "SLUICE_DOT_TRANSFERS");
+  constexpr const char* opposite = "CUDASTF_DOT_IGNORE_PREREQS";
+  if (!chosen.dot_transfers && variable("SLUICE_DOT_TRANSFERS").empty() && !variable(opposite).empty())
+    read.style.transfers = !switch_setting(std::nullopt, opposite);
+  read.style.colors_devices = switch_setting(chosen.dot_color_by_device, "SLUICE_DOT_COLOR_BY_DEVICE");
+  read.style.hides_data = switch_setting(chosen.dot_hide_data, "SLUICE_DOT_HIDE_DATA");
   read.style.timings = switch_setting(chosen.dot_timings, "SLUICE_DOT_TIMINGS");
   named_variable depth("SLUICE_DOT_MAX_DEPTH");
   if (chosen.dot_max_depth) {

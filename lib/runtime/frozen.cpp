@@ -1,10 +1,10 @@
 // Data that is lent to code outside tasks.
 #include <algorithm>
-#include <cstdio>
 #include <sluice/error.hpp>
 #include <sluice/frozen_data.hpp>
 #include <utility>
 
+#include "inspect/inspector.hpp"
 #include "plan/binding.hpp"
 #include "runtime/runtime.hpp"
 
@@ -44,14 +44,21 @@ void runtime::freeze(const std::shared_ptr<frozen_state>& state) {
   }
   datum& data = *frozen.handle->data();
   frozen.imposed.why = writes(frozen.mode) ? restriction::reason::frozen_to_change : restriction::reason::frozen;
-  frozen.imposed.bounds = data.bounds();
-  data.whole().restrictions.push_back(frozen.imposed);
-  frozen_.push_back(state);
+  frozen.bounds = data.bounds();
+  data.whole().restrictions.change(
+      frozen.bounds, [&](const region& /*piece*/, std::vector<restriction>& all) { all.push_back(frozen.imposed); });
+  frozen.listed = frozen_.insert(frozen_.end(), state);
 }
 
 view runtime::lend(frozen_state& frozen, place where, std::optional<cudaStream_t> stream, source_site site) {
-  const call guard(*this, "get", site);
-  reject_while_recording("get", site, "Get the view before the loop.");
+  const char* const operation = stream ? "get" : "wait";
+  await_unlocked(operation, site, [&] {
+    scheduler::awaited work = scheduler_.left_of(planner::writers_of(*frozen.handle->data()));
+    if (stream) work.on_gpu.clear();
+    return work;
+  });
+  const call guard(*this, operation, site);
+  reject_while_recording(operation, site, "Get the view before the loop.");
   std::shared_ptr<failure> outcome;
   view lent{};
   try {
@@ -64,11 +71,13 @@ view runtime::lend(frozen_state& frozen, place where, std::optional<cudaStream_t
     const auto known = frozen.lent.find(memory);
     if (known != frozen.lent.end()) user.fixed = {known->second.place};
     planner_.reserve(user);
+    if (inspector_ && reads(frozen.mode)) inspector_->record_inputs(user);
     bool is_ordered = false;
     if (stream && user.gpu) {
       std::exception_ptr thrown;
+      const device_id callers = gpu_->current_device();
       const auto order = [&](cudaStream_t own) {
-        gpu_->order_streams(own, *stream);
+        gpu_->order_streams(callers, own, *stream);
         is_ordered = true;
       };
       user.body = live_body{order, &thrown};
@@ -83,18 +92,18 @@ view runtime::lend(frozen_state& frozen, place where, std::optional<cudaStream_t
     }
     lent = views_of(user)[0];
   } catch (...) {
-    rethrow_from(describe("get", site));
+    rethrow_from(describe(operation, site));
   }
   if (outcome)
-    outcome->report(describe("get", site) + ": " + describe(frozen.handle->data()->label) + " has no value, because ",
-                    ".");
+    outcome->report(
+        describe(operation, site) + ": " + describe(frozen.handle->data()->label) + " has no value, because ", ".");
   return lent;
 }
 
 void runtime::unfreeze(frozen_state& frozen, std::optional<cudaStream_t> stream, source_site site) {
   const call guard(*this, "unfreeze", site, call::even_if_finalized);
   try {
-    if (std::ranges::count(frozen_, &frozen, &std::shared_ptr<frozen_state>::get) > 0) thaw(frozen, stream, site);
+    thaw(frozen, stream, site);
   } catch (...) {
     rethrow_from(describe("unfreeze", site));
   }
@@ -102,19 +111,21 @@ void runtime::unfreeze(frozen_state& frozen, std::optional<cudaStream_t> stream,
 
 // A task that does nothing follows the user's work, so later ones do too, and a dump has what that work wrote.
 void runtime::thaw(frozen_state& frozen, std::optional<cudaStream_t> stream, source_site site) {
-  const auto listed = std::ranges::find(frozen_, &frozen, &std::shared_ptr<frozen_state>::get);
-  const std::shared_ptr<frozen_state> kept_meanwhile = std::move(*listed);
-  frozen_.erase(listed);
-  std::vector<restriction>& restrictions = frozen.handle->data()->whole().restrictions;
-  restrictions.erase(std::ranges::find(restrictions, frozen.imposed));
+  if (!frozen.listed) return;
+  const std::shared_ptr<frozen_state> kept_meanwhile = std::move(**frozen.listed);
+  frozen_.erase(*std::exchange(frozen.listed, std::nullopt));
+  frozen.handle->data()->whole().restrictions.change(
+      frozen.bounds,
+      [&](const region& /*piece*/, std::vector<restriction>& all) { all.erase(std::ranges::find(all, frozen.imposed)); });
 
   for (const auto& [memory, loan] : std::exchange(frozen.lent, {})) {
-    task last =
-        task_on(frozen.handle, writes(frozen.mode) ? access_mode::rw : access_mode::read, memory, "unfreeze", site);
+    task last = task_on(frozen.handle, frozen.mode, memory, "unfreeze", site);
+    last.has_happened = true;
     last.fixed = {loan.place};
     planner_.reserve(last);
     std::exception_ptr thrown;
-    const auto follow = [&](cudaStream_t own) { stream ? gpu_->order_streams(*stream, own) : void(); };
+    const device_id callers = gpu_ ? gpu_->current_device() : device_id{};
+    const auto follow = [&](cudaStream_t own) { stream ? gpu_->order_streams(callers, *stream, own) : void(); };
     if (last.gpu) {
       if (!stream) gpu_->await_users_work(*last.gpu, std::nullopt);
       last.body = live_body{follow, &thrown};
@@ -122,12 +133,16 @@ void runtime::thaw(frozen_state& frozen, std::optional<cudaStream_t> stream, sou
       if (gpu_ && stream) gpu_->await_users_work({}, stream);
       last.body = std::make_shared<no_work>();
     }
+    if (writes(frozen.mode) && picture() != nullptr) last.label.drawn = picture()->add(last);
     writes(frozen.mode) ? plan(last) : planner_.plan(last);
     if (thrown) std::rethrow_exception(thrown);
   }
 }
 
-void runtime::reject_while_frozen(source_site site) const {
+void runtime::reject_while_frozen(source_site site) {
+  if (frozen_.empty()) return;
+  scheduler_.finish_host_work(op_id::none);  // A task may hold the last handle.
+  forget_dropped();
   if (frozen_.empty()) return;
   throw usage_error(describe("finalize", site) + ": " + describe(frozen_.front()->handle->data()->label) +
                     " is still frozen by " + describe("freeze", frozen_.front()->imposed.site) +
@@ -138,7 +153,7 @@ frozen_handle::frozen_handle() = default;
 frozen_handle::frozen_handle(frozen_handle&& other) noexcept = default;
 
 frozen_handle::frozen_handle(runtime& owner, datum_ref datum, access_mode mode, place where, source_site site)
-    : state_(std::make_shared<frozen_state>(frozen_state{std::move(datum), mode, where, {{}, {}, site}, {}})) {
+    : state_(std::make_shared<frozen_state>(frozen_state{std::move(datum), mode, where, {{}, site}, {}})) {
   owner.freeze(state_);
 }
 
@@ -149,15 +164,13 @@ frozen_handle& frozen_handle::operator=(frozen_handle&& other) noexcept {
 }
 
 frozen_handle::~frozen_handle() {
-  try {
-    if (state_) unfreeze(std::nullopt, state_->imposed.site);
-  } catch (const std::exception& uncollected) {
-    std::fprintf(stderr, "sluice: %s\n", uncollected.what());
-  }
+  if (!state_) return;
+  const std::shared_ptr<runtime> owner = state_->handle->owner().shared_from_this();
+  owner->drop({{}, {}, std::move(state_)}, true);
 }
 
 view frozen_handle::get(place where, std::optional<cudaStream_t> stream, source_site site) const {
-  frozen_state& state = required(state_, "get", site);
+  frozen_state& state = required(state_, stream ? "get" : "wait", site);
   return state.handle->owner().lend(state, where, stream, site);
 }
 

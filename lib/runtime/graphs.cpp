@@ -91,6 +91,11 @@ std::size_t runtime::begin_section(std::string_view name, source_site site) {
   return picture() != nullptr ? picture()->begin_section(std::string(name)) : 0;
 }
 
+void runtime::set_dot_color(std::string_view color, source_site site) {
+  const call guard(*this, "dot_color", site);
+  if (picture() != nullptr) picture()->set_color(std::string(color));
+}
+
 void runtime::end_section(std::size_t number) noexcept {
   if (number == 0) return;
   const std::lock_guard lock(mutex_);
@@ -130,6 +135,8 @@ graph_capture::graph_capture(const context& ctx, site_type site)
     : recording_(ctx.runtime(), {"graph_capture", site, detail::control_kind::once, 0, true}) {}
 
 std::string context::to_dot(site_type site) const { return runtime_->to_dot(site); }
+
+void context::dot_color(std::string_view color, site_type site) const { runtime_->set_dot_color(color, site); }
 
 section::section(std::shared_ptr<detail::runtime> owner, std::string_view name, detail::source_site site)
     : owner_(std::move(owner)), cluster_(owner_->begin_section(name, site)) {}

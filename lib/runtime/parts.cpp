@@ -44,24 +44,26 @@ datum_ref runtime::create_part(const datum_ref& of, const part_description& desc
   part->label.symbol =
       std::make_shared<const std::string>((whole->label.symbol ? *whole->label.symbol : "part") + describe(bounds));
   part->wraps_array = whole->wraps_array;
-  part->is_inspected = parent->is_inspected;
+  if (parent != whole) part->wants_inspection = parent->wants_inspection;
   if (part->has_content()) planner_.adopt_part(*part, whole, bounds, with_halo);
-  return std::make_shared<datum_owner>(shared_from_this(), part, of);
+  return std::make_shared<datum_owner>(shared_from_this(), part, of->whole() ? of->whole() : of);
 }
 
-datum_ref runtime::create_private_copy(const task_request& request, const access& original) {
+datum_ref runtime::create_private_copy(const task_request& request, const access& original, place folded_at) {
   const call guard(*this, request);
   try {
     check_access(request, original);
+    datum& source = *original.datum->data();
+    const std::shared_ptr<datum> copy = make_datum({source.type, source.extents}, request.site);
+    copy->label.symbol =
+        std::make_shared<const std::string>("a private copy of " + (source.label.symbol ? *source.label.symbol : "data"));
+    copy->is_private_copy = true;
+    // Once the task has run, it would be too late to refuse.
+    planner_.check_fit(source, *copy, memory_at(folded_at));
+    return std::make_shared<datum_owner>(shared_from_this(), copy);
   } catch (...) {
     rethrow_from(describe(label_of(request)));
   }
-  const datum& source = *original.datum->data();
-  const std::shared_ptr<datum> copy = make_datum({source.type, source.extents}, request.site);
-  copy->label.symbol =
-      std::make_shared<const std::string>("a private copy of " + (source.label.symbol ? *source.label.symbol : "data"));
-  copy->is_private_copy = true;
-  return std::make_shared<datum_owner>(shared_from_this(), copy);
 }
 
 }  // namespace sluice::detail

@@ -122,6 +122,18 @@ std::shared_ptr<kept_graph> runtime::keep_recording(std::uint64_t number) {
   return std::make_shared<kept_graph>(shared_from_this(), state);
 }
 
+void* runtime::expose_scalar(const datum_ref& scalar, source_site site) {
+  const call guard(*this, "cond_handle", site);
+  const memory_id memory = memory_at({});
+  task holder = task_on(scalar, access_mode::rw, memory, "cond_handle", site);
+  planner_.reserve(holder);
+  const instance& place = scalar->data()->in(memory);
+  scalar->data()->wants_inspection = false;
+  scalar->data()->stays = place.storage->lent.take();
+  open_.back().exposed.push_back({scalar->data(), memory});
+  return place.address;
+}
+
 void runtime::submit(std::shared_ptr<const recording> whole, std::shared_ptr<replay>* prepared) {
   if (!open_.empty()) return open_.back().body->add(std::move(whole));
   reject_host_control(*whole);

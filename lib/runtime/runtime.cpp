@@ -177,17 +177,17 @@ void runtime::finalize(source_site site) {
                            ". What depends on it was skipped; all other results are in place." + others);
 }
 
+void runtime::log_errors(function_ref<void()> step) {
+  try {
+    step();
+  } catch (...) {
+    scheduler_.failures().add(planner_.next_id(), describe(std::current_exception()), std::current_exception(), false);
+  }
+}
+
 void runtime::shut_down() {
   finalized_ = true;
   scheduler_.finish_host_work(op_id::none);
-  const auto log_errors = [this](function_ref<void()> step) {
-    try {
-      step();
-    } catch (...) {
-      scheduler_.failures().add(planner_.next_id(), describe(std::current_exception()), std::current_exception(),
-                                false);
-    }
-  };
   while (!frozen_.empty()) log_errors([this] { thaw(*frozen_.front(), std::nullopt, frozen_.front()->imposed.site); });
   for (datum* const data : data_) log_errors([&] { detach(*data, false); });
   scheduler_.finish_host_work(op_id::none);

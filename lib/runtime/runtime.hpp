@@ -38,6 +38,7 @@ inline constexpr std::size_t most_dependencies = std::size_t{1} << 20;
 [[noreturn]] void rethrow_from(const std::string& origin);
 
 class inspector;
+class started_task;
 
 /// What a sluice::graph refers to.
 struct graph_state {
@@ -62,12 +63,15 @@ struct frozen_state {
   place where;
   restriction imposed;
   std::map<memory_id, loan> lent;  ///< The copies that the user has been given.
+  region bounds{};                 ///< The datum's, when it was frozen.
+  std::optional<std::list<std::shared_ptr<frozen_state>>::iterator> listed{};
 };
 
 /// What a last handle leaves for its runtime to deal with.
 struct leftover {
   std::shared_ptr<datum> data;
   std::shared_ptr<graph_state> graph;
+  std::shared_ptr<frozen_state> frozen{};
 };
 
 class runtime : public std::enable_shared_from_this<runtime>, immovable {
@@ -79,11 +83,12 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
 
   datum_ref create_datum(const data_description& description, source_site site);
   /// The last handle is gone. Any thread may call this, at any moment.
-  void drop(leftover dropped, bool wraps_array) noexcept;
+  /// Only memory that the user may free or change next is worth waiting for the lock: that `must_be_now`.
+  void drop(leftover dropped, bool must_be_now) noexcept;
   void wait(const datum_ref& handle, void* destination, source_site site);
 
   datum_ref create_part(const datum_ref& of, const part_description& description, source_site site);
-  datum_ref create_private_copy(const task_request& request, const access& original);
+  datum_ref create_private_copy(const task_request& request, const access& original, place folded_at);
   void prefetch(const datum_ref& handle, place where, source_site site);
   void discard(const datum_ref& handle, source_site site);
 
@@ -101,6 +106,11 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
                         const void* closure);
   void submit_stream(const task_request& request, stream_body body);
   void submit_kernels(const task_request& request, kernels_body body);
+  thread_layout lay_out_threads(task_request& request, std::span<const thread_level> levels, const void* kernel);
+  void submit_cooperative(const task_request& request, kernels_body body, std::size_t zeroed_bytes);
+  void start_task(started_task& started);
+  void end_task(started_task& started);
+  void* expose_scalar(const datum_ref& scalar, source_site site);
 
   /// Returns the recording's number. Other threads wait from here until it ends, is kept or is discarded.
   std::uint64_t begin_recording(const control_header& header);
@@ -113,6 +123,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   CUgraph_st* native_handle(graph_state& wanted, source_site site);
 
   std::size_t begin_section(std::string_view name, source_site site);
+  void set_dot_color(std::string_view color, source_site site);
   void end_section(std::size_t number) noexcept;
   std::string to_dot(source_site site);
 
@@ -137,6 +148,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
     std::uint64_t number = 0;
     std::uint64_t tasks_before = 0;
     std::size_t drawn = 0;
+    std::vector<std::pair<std::shared_ptr<datum>, memory_id>> exposed;  ///< See expose_scalar.
   };
 
   /// A scalar's value, as the host needs it to drive a loop or a branch.
@@ -157,7 +169,10 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void check_allowed(const datum& data, bool is_written) const;
   [[nodiscard]] memory_id memory_at(place where) const;
   void await_unlocked(const char* operation, source_site site, function_ref<scheduler::awaited()> find);
+  void forget(const leftover& dropped) noexcept;
   void forget(datum& data) noexcept;
+  /// What `step` throws is kept for finalize() to report.
+  void log_errors(function_ref<void()> step);
   void detach(datum& data, bool keeps_value);
   void forget_dropped() noexcept;
   void shut_down();
@@ -165,13 +180,13 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   [[nodiscard]] task task_on(const datum_ref& handle, access_mode mode, memory_id memory, const char* symbol,
                              source_site site) const;
   void thaw(frozen_state& frozen, std::optional<cudaStream_t> stream, source_site site);
-  void reject_while_frozen(source_site site) const;
+  void reject_while_frozen(source_site site);
 
   void require_gpu(const task_request& request) const;
   [[nodiscard]] std::optional<device_id> device_for(const task_request& request, bool on_gpu) const;
   void accept(const task_request& request, bool on_gpu, task& accepted);
   void check_access(const task_request& request, const access& checked) const;
-  void check_place(const access& checked, memory_id memory) const;
+  void accept_stream_task(const task_request& request, task& accepted);
   void add(const task_request& request, task& accepted);
   void plan(const task& next);
 
@@ -232,7 +247,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   bool finalized_ = false;
   std::thread::id first_caller_ = std::this_thread::get_id();
   bool is_shared_ = false;  ///< Another thread has called it.
-  std::vector<std::shared_ptr<frozen_state>> frozen_;
+  std::list<std::shared_ptr<frozen_state>> frozen_;
   statistics counted_;
   std::unordered_set<datum*> data_;
   user_arrays arrays_;
@@ -273,6 +288,7 @@ class datum_owner : immovable {
 
   [[nodiscard]] runtime& owner() const { return *owner_; }
   [[nodiscard]] const std::shared_ptr<datum>& data() const { return data_; }
+  [[nodiscard]] const datum_ref& whole() const { return whole_; }
   [[nodiscard]] std::uint64_t serial() const { return data_->serial; }
 
  private:
@@ -284,9 +300,9 @@ class datum_owner : immovable {
 
 /// True of most accesses, which then need no closer look.
 inline bool runtime::is_plainly_usable(const access& checked) const {
-  if (!checked.datum || &checked.datum->owner() != this || checked.where.kind != place_kind::unspecified) return false;
+  if (!checked.datum || &checked.datum->owner() != this || checked.where.kind == place_kind::device) return false;
   const datum& data = *checked.datum->data();
-  return data.valid.any() && checked.mode != access_mode::reduce && data.restrictions.empty();
+  return data.valid.any() && checked.mode != access_mode::reduce && data.restrictions.whole().empty();
 }
 
 class kept_graph : immovable {

@@ -28,8 +28,9 @@ void on_behalf_of(runtime& owner, const task_request& request, const Steps& step
 
 /// Calls a body that runs during submission.
 template <class Body>
-auto call_body(const runtime& owner, const view_list& views, const Body& body) {
-  const task_scope scope(&owner, views);
+auto call_body(const runtime& owner, const view_list& views, std::optional<cudaStream_t> stream, const Body& body) {
+  task_scope scope(&owner, views);
+  scope.stream = stream;
   try {
     return body();
   } catch (...) {
@@ -91,21 +92,17 @@ std::optional<device_id> runtime::device_for(const task_request& request, bool o
     return device_at(request.where);
   }
   if (request.where.kind == place_kind::host) return std::nullopt;
-  const bool is_kernel = request.kind == task_kind::parallel_for || request.kind == task_kind::condition;
+  const bool is_kernel = request.kind == task_kind::parallel_for || request.kind == task_kind::condition ||
+                         request.kind == task_kind::launch;
   if (gpu_ ? on_gpu : is_kernel) return device_at(request.where);
   return std::nullopt;
-}
-
-void runtime::check_place(const access& checked, memory_id memory) const {
-  if (checked.where.kind == place_kind::unspecified || memory == memory_at(checked.where)) return;
-  throw usage_error("it asks for " + describe(checked.datum->data()->label) +
-                    " in a memory other than that of the place where it runs. Leave the data_place out.");
 }
 
 void runtime::check_access(const task_request& request, const access& checked) const {
   check_usable(checked.datum, reads(checked.mode));
   const datum& data = *checked.datum->data();
   check_allowed(data, writes(checked.mode));
+  static_cast<void>(device_at(checked.where));
   if (checked.mode == access_mode::reduce &&
       std::any_of(request.accesses.begin(), &checked,
                   [&](const access& earlier) { return earlier.datum == checked.datum && is_reduction(earlier); })) {
@@ -121,12 +118,8 @@ void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
   accepted.label.site = request.site;
   accepted.label.stores_given_value = request.stores_given_value;
   if (!request.symbol.empty()) accepted.label.symbol = request.symbol;
-  bool is_plain = true;
   for (const access& each : request.accesses) {
-    if (!is_plainly_usable(each)) {
-      check_access(request, each);
-      is_plain = false;
-    }
+    if (!is_plainly_usable(each)) check_access(request, each);
     accepted.accesses.emplace_back(each.datum->data().get(), each.mode);
   }
 
@@ -140,9 +133,6 @@ void runtime::accept(const task_request& request, bool on_gpu, task& accepted) {
   if (accepted.memory == memory_id::host)
     reject_in_users_capture("it can take only work for the GPU. Use another context");
   if (on_gpu) accepted.gpu = device ? *device : device_at({});
-  for (const access& each : request.accesses) {
-    if (!is_plain) check_place(each, accepted.memory);
-  }
   planner_.reserve(accepted);
   if (chooser_) chooser_->note(accepted);
 }
@@ -165,6 +155,14 @@ void runtime::add(const task_request& request, task& accepted) {
     std::vector<std::shared_ptr<datum>> owners;
     owners.reserve(request.accesses.size());
     for (const access& each : request.accesses) owners.push_back(each.datum->data());
+    for (const open_recording& around : open_) {
+      for (const auto& [scalar, memory] : around.exposed) {
+        if (memory != accepted.memory) continue;
+        accepted.accesses.push_back({scalar.get(), access_mode::read});
+        if (!accepted.fixed.empty()) accepted.fixed.emplace_back();
+        owners.push_back(scalar);
+      }
+    }
     open_.back().body->add(std::move(accepted), owners);
   }
   ++counted_.tasks;
@@ -192,21 +190,45 @@ void runtime::submit_generated(const task_request& request, const generated_kern
   });
 }
 
+// A data_place changes no result, so it is followed only where the body itself could tell: if it wants a pointer that
+// works on the other side of the link too.
+void runtime::accept_stream_task(const task_request& request, task& accepted) {
+  const bool on_host = request.where.kind == place_kind::host;
+  if (on_host && !open_.empty())
+    throw usage_error("a task that takes a stream at exec_place::host() cannot be recorded. Use host_launch.");
+  const auto wants_both_sides = [on_host](const access& each) {
+    return each.where.kind == place_kind::managed ||
+           (on_host ? each.where.names_a_device() : each.where.kind == place_kind::host);
+  };
+  accept(request, true, accepted);
+  if (request.kind != task_kind::task || std::ranges::none_of(request.accesses, wants_both_sides)) [[likely]]
+    return;
+
+  reject_in_users_capture("its data cannot be in managed memory. Leave the data_place out");
+  accepted.memory = machine_.memory_of(accepted.gpu.value_or(device_id{}));
+  planner_.reserve(accepted);
+  for (const access& each : request.accesses) {
+    if (!on_host && !wants_both_sides(each)) continue;
+    planner_.make_managed(*each.datum->data(), accepted.memory);
+    // The body may use it at once.
+    if (open_.empty()) planner_.hand_over(task_on(each.datum, each.mode, accepted.memory, "", request.site));
+  }
+}
+
 void runtime::submit_stream(const task_request& request, stream_body body) {
   on_behalf_of(*this, request, [&] {
     require_gpu(request);
     const bool on_host = request.where.kind == place_kind::host;
-    if (on_host && !open_.empty()) {
-      throw usage_error("a task that takes a stream at exec_place::host() cannot be recorded. Use host_launch.");
-    }
     task accepted;
-    accept(request, true, accepted);
+    accept_stream_task(request, accepted);
     const view_list views = views_of(accepted);
     if (bottlenecks_) {
       accepted.is_urgent = bottlenecks_->is_bottleneck(request.site);
       bottlenecks_->note(accepted);
     }
-    const auto run_on = [&](cudaStream_t stream) { call_body(*this, views, [&] { body(stream, views.data()); }); };
+    const auto run_on = [&](cudaStream_t stream) {
+      call_body(*this, views, stream, [&] { body(stream, views.data()); });
+    };
 
     if (!open_.empty() || (backend_ == backend::graph && !on_host)) {
       accepted.body = gpu_->capture(accepted.gpu.value_or(device_id{}), accepted.is_urgent, run_on);
@@ -230,7 +252,8 @@ void runtime::submit_kernels(const task_request& request, kernels_body body) {
     accept(request, true, accepted);
     const view_list views = views_of(accepted);
     auto work = std::make_shared<fixed_work>();
-    for (const cuda_kernel_desc& described : call_body(*this, views, [&] { return body(views.data()); })) {
+    for (const cuda_kernel_desc& described :
+         call_body(*this, views, std::nullopt, [&] { return body(views.data()); })) {
       // A grid computed from a size of 0 is no error.
       if (described.grid.volume() == 0) continue;
       gpu_->check_launch(accepted.gpu.value_or(device_id{}), work->kernels.emplace_back(launch_of(described)));

@@ -58,10 +58,7 @@ bool runtime::run_unplanned(const task_request& request, host_work& work) {
   if (!may_run_unplanned_ || !open_.empty() || request.where.names_a_device() || !can_skip_planning(work)) return false;
   view_list views;
   for (const access& each : request.accesses) {
-    if (!is_plainly_usable(each)) {
-      check_access(request, each);
-      check_place(each, memory_id::host);
-    }
+    if (!is_plainly_usable(each)) check_access(request, each);
     if (!add_view_in_place(*each.datum->data(), views)) return false;
   }
   ++counted_.tasks;

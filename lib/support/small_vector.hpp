@@ -40,6 +40,7 @@ class small_vector {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
+  friend bool operator==(const small_vector& a, const small_vector& b) { return std::ranges::equal(a, b); }
   T* data() { return data_; }
   [[nodiscard]] const T* data() const { return data_; }
   T* begin() { return data_; }

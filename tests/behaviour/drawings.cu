@@ -130,3 +130,16 @@ SLUICE_TEST(drawings, may_show_transfers_and_timings) {
 SLUICE_TEST(drawings, must_be_asked_for) {
   expect_error<usage_error>({"to_dot at ", ".draws = true"}, [&] { static_cast<void>(context(chosen).to_dot()); });
 }
+
+SLUICE_TEST(drawings, take_colours_and_may_hide_data) {
+  const context ctx(drawn(chosen, {.draws = true, .dot_color_by_device = true, .dot_hide_data = true}));
+  const number x = unwritten_number(ctx).set_symbol("secret");
+  ctx.dot_color("red\"]");
+  draw_write(ctx, "make", x);
+  ctx.dot_color("");
+  multiply_add(ctx, x, 1, 1, exec_place::device(ctx.device_count() - 1));
+  const std::string text = ctx.to_dot();
+  expect_phrases(text, {R"(fillcolor="red\"]")"});
+  EXPECT_EQ(text.find("#fde0b5") != std::string::npos, ctx.device_count() == 2) << text;
+  EXPECT_EQ(text.find("secret"), std::string::npos) << text;
+}

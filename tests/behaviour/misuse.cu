@@ -192,9 +192,7 @@ SLUICE_TEST(misuse, a_place_must_exist_and_suit_the_task) {
   }
   expect_error<usage_error>({"host_launch at ", "always runs on the host"},
                             [&] { ctx.host_launch(exec_place::device(0), x.read())->*ignore; });
-  if (has_device_memory(chosen)) {
-    expect_error<usage_error>({"task at ", "data_place"}, [&] { ctx.task(x.read(data_place::device(0)))->*ignore; });
-  }
+  expect_error<usage_error>({"task at ", "no device 40"}, [&] { ctx.task(x.read(data_place::device(40)))->*ignore; });
 }
 
 SLUICE_TEST(misuse, a_second_plain_reduction_into_one_scalar_is_rejected) {
@@ -263,12 +261,11 @@ SLUICE_TEST(misuse, get_checks_its_index_its_type_and_its_caller) {
   const context ctx(chosen);
   auto probe = ctx.task();
   probe.add_deps(make_numbers(ctx, 4, 0).read());
-  using builder = decltype(probe);
-  expect_error<usage_error>({"get(0)", "inside the body"}, [] { builder::get<slice<const int>>(0); });
-  probe->*[] {
-    expect_error<usage_error>({"get(1)", "1 dependencies"}, [] { builder::get<slice<const int>>(1); });
-    expect_error<usage_error>({"get(0)", "element type"}, [] { builder::get<slice<const float>>(0); });
-    expect_error<usage_error>({"get(0)", "rank"}, [] { builder::get<slice<const int, 2>>(0); });
+  expect_error<usage_error>({"get(0)", "inside the body"}, [&] { probe.get<slice<const int>>(0); });
+  probe->*[&] {
+    expect_error<usage_error>({"get(1)", "1 dependencies"}, [&] { probe.get<slice<const int>>(1); });
+    expect_error<usage_error>({"get(0)", "element type"}, [&] { probe.get<slice<const float>>(0); });
+    expect_error<usage_error>({"get(0)", "rank"}, [&] { probe.get<slice<const int, 2>>(0); });
   };
   ctx.finalize();
 }

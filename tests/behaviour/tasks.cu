@@ -197,10 +197,10 @@ SLUICE_TEST(tasks, added_dependencies_are_tracked_and_reached_by_get) {
   auto gather = ctx.task(total.write());
   for (int i = 1; i <= 30; ++i) gather.add_deps(make_numbers(ctx, 10, i).read());
   gather.add_deps(last.rw());
-  gather->*[](scalar_view<int> total) {
+  gather->*[&gather](scalar_view<int> total) {
     *total = 0;
-    for (size_t i = 1; i <= 30; ++i) *total += decltype(gather)::get<slice<const int>>(i)(9);
-    decltype(gather)::get<slice<int>>(31)(1) = 8;
+    for (size_t i = 1; i <= 30; ++i) *total += gather.get<slice<const int>>(i)(9);
+    gather.get<slice<int>>(31)(1) = 8;
   };
   EXPECT_EQ(ctx.wait(total), 465);
   EXPECT_EQ(sum_of(ctx, last), 8);

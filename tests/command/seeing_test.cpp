@@ -66,6 +66,15 @@ TEST_F(seeing, the_critical_path_is_the_longest_chain) {
   EXPECT_NEAR(path, std::max(milliseconds("  left"), milliseconds("  right")) + milliseconds("  join"), 0.3) << printed;
 }
 
+TEST_F(seeing, the_variables_of_cudastf_draw_too) {
+  exits(0, "CUDASTF_DOT_FILE=plain.dot scenario fork");
+  exits(0, "CUDASTF_DOT_FILE=bare.dot CUDASTF_DOT_TIMING=1 CUDASTF_DOT_REMOVE_DATA_DEPS=1 scenario fork");
+  EXPECT_THAT(run("cat plain.dot").out, HasSubstr(": read"));
+  EXPECT_THAT(run("cat bare.dot").out, testing::AllOf(HasSubstr("left"), testing::Not(HasSubstr(": read"))));
+  EXPECT_THAT(exits(1, "CUDASTF_DOT_FILE=a CUDASTF_DOT_MAX_DEPTH=deep hello"),
+              says("CUDASTF_DOT_MAX_DEPTH", "whole number"));
+}
+
 TEST_F(seeing, graphviz_draws_the_file_and_names_stay_text) {
   const std::string name = "a\"];<b>&amp;\\N{|}";
   exits(0, "SLUICE_DOT_FILE=tasks.dot SLUICE_DOT_TIMINGS=on SLUICE_TRACE_FILE=trace.json scenario fork name=" +

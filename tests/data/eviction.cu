@@ -217,10 +217,10 @@ SLUICE_TEST(eviction, frozen_data_stays_where_it_is) {
   const context ctx(limited(chosen, 8 * kibibyte));
   const numbers x = make_numbers(ctx, 1024, 7);
   auto frozen = ctx.freeze(x);
-  const int* const address = frozen.get().data_handle();
+  const int* const address = frozen.wait().data_handle();
   const std::vector<numbers> all = make_tiles(ctx, 8, 4 * kibibyte);
   expect_error<out_of_memory>({"no room", "Frozen"}, [&] { assign(ctx, all[0], all[1]); });
-  EXPECT_EQ(frozen.get().data_handle(), address);
+  EXPECT_EQ(frozen.wait().data_handle(), address);
   frozen.unfreeze();
   assign(ctx, all[0], all[1]);
   EXPECT_EQ(ctx.wait(all[0]), std::vector(1024, 1));

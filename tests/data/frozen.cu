@@ -1,5 +1,9 @@
 // Data that is lent to code outside tasks.
+#include <atomic>
+#include <chrono>
+#include <memory>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 #include "support/backends.hpp"
@@ -22,7 +26,7 @@ SLUICE_TEST(frozen, a_reader_outside_sees_the_value_while_tasks_go_on_reading) {
   const graph doubling = ctx.record([&] { multiply_add(ctx, x, 2, 0); });
   doubling.launch();
   auto frozen = ctx.freeze(x);
-  const slice<int> seen = frozen.get(data_place::host());
+  const slice<int> seen = frozen.wait(data_place::host());
   EXPECT_EQ(seen(99), 2);
   EXPECT_EQ(sum_of(ctx, x), 200);
   const phrases refusal{"\"x\"", "frozen by freeze at ", "unfreeze"};
@@ -31,7 +35,7 @@ SLUICE_TEST(frozen, a_reader_outside_sees_the_value_while_tasks_go_on_reading) {
   expect_error<usage_error>(refusal, [&] { x.discard(); });
   expect_error<usage_error>(refusal, [&] { ctx.finalize(); });
   frozen.unfreeze();
-  expect_error<usage_error>({"get at ", "unfrozen"}, [&] { static_cast<void>(frozen.get()); });
+  expect_error<usage_error>({"wait at ", "unfrozen"}, [&] { static_cast<void>(frozen.wait()); });
   doubling.launch();
   EXPECT_EQ(sum_of(ctx, x), 400);
 }
@@ -42,14 +46,14 @@ SLUICE_TEST(frozen, a_writer_outside_has_its_part_alone_until_the_scope_ends) {
   const partition halves(x, blocks(2));
   {
     const auto frozen = ctx.freeze(halves(1), access_mode::rw, data_place::host());
-    frozen.get()(0) += 10;
+    frozen.wait()(0) += 10;
     expect_error<usage_error>({"it reads", "frozen"}, [&] { sum_of(ctx, x); });
     expect_error<usage_error>({"wait at ", "frozen"}, [&] { ctx.wait(halves(1)); });
     expect_error<usage_error>({"freeze at ", "frozen"}, [&] { static_cast<void>(ctx.freeze(x)); });
     if (has_device_memory(chosen))
-      expect_error<usage_error>({"only one view"}, [&] { static_cast<void>(frozen.get(data_place::device(0))); });
+      expect_error<usage_error>({"only one view"}, [&] { static_cast<void>(frozen.wait(data_place::device(0))); });
     multiply_add(ctx, halves(0), 2, 0);
-    frozen.get()(3) += 100;
+    frozen.wait()(3) += 100;
   }
   multiply_add(ctx, x, 2, 0);
   EXPECT_EQ(ctx.wait(x), (std::vector{4, 4, 4, 4, 22, 2, 2, 202}));
@@ -61,7 +65,7 @@ SLUICE_TEST(frozen, data_without_a_value_gives_no_view) {
   expect_error<usage_error>({"freeze at ", "never been written"}, [&] { static_cast<void>(ctx.freeze(x)); });
   ctx.task(x.write())->*[](slice<int>) { throw std::runtime_error("planted"); };
   expect_error<task_error>({"get at ", "planted"}, [&] { static_cast<void>(ctx.freeze(x).get({}, nullptr)); });
-  std::fill_n(ctx.freeze(x, access_mode::write).get(data_place::host()).data_handle(), 4, 3);
+  std::fill_n(ctx.freeze(x, access_mode::write).wait(data_place::host()).data_handle(), 4, 3);
   EXPECT_EQ(sum_of(ctx, x), 12);
 }
 
@@ -73,7 +77,7 @@ SLUICE_TEST(frozen, a_context_that_ends_first_writes_back_what_was_changed) {
     const auto x = ctx.logical_data(host);
     multiply_add(ctx, x, 2, 0);
     outlives = ctx.freeze(x, access_mode::rw);
-    outlives.get(data_place::host())(0) = 5;
+    outlives.wait(data_place::host())(0) = 5;
   }
   EXPECT_EQ(host, (std::vector{5, 2, 2, 2}));
 }
@@ -99,5 +103,60 @@ SLUICE_TEST(frozen, the_users_stream_is_ordered_with_tasks_on_both_sides) {
     EXPECT_EQ(ctx.wait(x), std::vector(1000, 70));
   }
   SLUICE_EXPECT_CUDA(cudaStreamDestroy(own));
+}
+#endif
+
+SLUICE_TEST(frozen, a_task_may_drop_the_last_handle) {
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, 4, 3);
+  auto held = std::make_shared<decltype(ctx.freeze(x))>(ctx.freeze(x));
+  static_cast<void>(held->wait(data_place::host()));
+  const number done = make_number(ctx, 0);
+  ctx.host_launch(done.rw())->*[&held](auto /*done*/) { held.reset(); };
+  ctx.wait(done);
+  multiply_add(ctx, x, 2, 0);
+  EXPECT_EQ(sum_of(ctx, x), 24);
+  ctx.finalize();
+}
+
+SLUICE_TEST(frozen, many_parts_are_frozen_and_released_one_by_one) {
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, 6000, 1);
+  const partition parts(x, tiles(1));
+  std::vector<decltype(ctx.freeze(x))> held;
+  for (size_t i = 0; i < parts.size(); ++i) held.push_back(ctx.freeze(parts(i)));
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i != 4321) held[i].unfreeze();
+  }
+  expect_error<usage_error>({"frozen"}, [&] { multiply_add(ctx, x, 2, 0); });
+  multiply_add(ctx, x.part(box<1>({0, 4321})), 2, 0);
+  held.clear();
+  multiply_add(ctx, x, 1, 1);
+  EXPECT_EQ(sum_of(ctx, x), 2 * 6000 + 4321);
+}
+
+#ifdef __CUDACC__
+SLUICE_TEST(frozen, unfreezing_does_not_break_the_captures_of_another_context) {
+  std::atomic<bool> is_over{false};
+  std::thread unfreezer([&] {
+    const context ctx(chosen);
+    const numbers x = make_numbers(ctx, 4, 3);
+    while (!is_over) {
+      auto held = ctx.freeze(x);
+      static_cast<void>(held.wait(data_place::current_device()));
+      EXPECT_NO_THROW(held.unfreeze());
+    }
+  });
+  const context ctx(options{.backend = backend::graph});
+  const numbers y = make_numbers(ctx, 4, 0);
+  for (int i = 0; i < 300; ++i) {
+    EXPECT_NO_THROW(ctx.task(y.rw())->*[](cudaStream_t stream, slice<int> view) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      cudaMemsetAsync(view.data_handle(), 1, sizeof(int), stream);
+    });
+  }
+  is_over = true;
+  unfreezer.join();
+  EXPECT_EQ(sum_of(ctx, y), 0x01010101);
 }
 #endif

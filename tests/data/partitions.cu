@@ -277,3 +277,24 @@ SLUICE_TEST(partitions, a_loop_over_parts_with_stream_tasks_is_one_graph) {
   EXPECT_EQ(ctx.statistics().host_loops, has_graphs(chosen) ? 0U : 1U);
 }
 #endif
+
+SLUICE_TEST(partitions, a_long_chain_of_parts_of_parts_keeps_only_the_whole) {
+  constexpr std::ptrdiff_t size = 100'000;
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, size, 1);
+  {
+    numbers rest = x;
+    for (std::ptrdiff_t left = size; left > 1; --left) rest = rest.part(box<1>({1, left}));
+    multiply_add(ctx, rest, 1, 6);
+  }
+  EXPECT_EQ(sum_of(ctx, x), size + 6);
+}
+
+SLUICE_TEST(partitions, growing_windows_stay_right_while_old_cuts_are_joined) {
+  constexpr int size = 600;
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, size, 0);
+  for (int end = 1; end <= size; ++end)
+    multiply_add(ctx, x.part(box<1>({0, end})), 1, 1, exec_place::device(end % ctx.device_count()));
+  EXPECT_EQ(ctx.wait(x), ramp(size, -1, size));
+}

@@ -102,3 +102,15 @@ SLUICE_TEST(relaxed, it_needs_a_value_and_passes_a_failure_on) {
   ctx.task(x.relaxed(reducer::sum<int>{}))->*[](slice<int>) { throw std::runtime_error("planted"); };
   expect_error<task_error>({"planted"}, [&] { ctx.wait(x); });
 }
+
+SLUICE_TEST(relaxed, a_task_whose_copy_could_not_be_folded_in_is_refused_before_it_runs) {
+  if (!has_device_memory(chosen)) GTEST_SKIP() << "only devices have a limit";
+  const context ctx(limited(chosen, 1 << 20));
+  const numbers big = make_numbers(ctx, 150'000, 0);
+  const numbers other = make_numbers(ctx, 1, 5);
+  const auto body = [] __device__(size_t i, auto /*copy*/, auto out) { ++out(i); };
+  expect_error<out_of_memory>({"a private copy", "1.0 MiB"}, [&] {
+    ctx.parallel_for(box(1), big.relaxed(reducer::sum<int>{}), other.rw())->*body;
+  });
+  EXPECT_EQ(ctx.wait(other)[0], 5);
+}

@@ -23,7 +23,7 @@ SLUICE_TEST(resources, copies_come_from_them_are_pooled_and_go_back) {
   const context ctx(given);
   for (int round = 0; round < 10; ++round) {
     const numbers x = make_numbers(ctx, 1000, round);
-    EXPECT_TRUE(on_device.gave(ctx.freeze(x).get().data_handle()));
+    EXPECT_TRUE(on_device.gave(ctx.freeze(x).wait().data_handle()));
     EXPECT_EQ(ctx.wait(x), std::vector(1000, round));
   }
   EXPECT_EQ(on_device.requests, 1U);

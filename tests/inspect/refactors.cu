@@ -124,4 +124,35 @@ SLUICE_TEST(refactors, align_under_a_tolerance_though_no_hash_is_equal) {
   }
 }
 
+SLUICE_TEST(refactors, a_change_made_while_data_is_frozen_is_blamed_on_that) {
+  for (const access_mode mode : {access_mode::write, access_mode::rw}) {
+    const auto writing = [mode](int value) {
+      return [=](const options& inspected) {
+        const context ctx(inspected);
+        std::vector<int> array{1};
+        auto frozen = ctx.freeze(ctx.logical_data(array).set_symbol("x"), mode);
+        frozen.wait(data_place::host())(0) = value;
+      };
+    };
+    inspected_runs runs(chosen);
+    const inspection_result result = runs.compare(writing(2), writing(3));
+    expect_cause(result, {"\"unfreeze\"", "wrote different values"});
+    EXPECT_EQ(result.report.find("filter"), std::string::npos) << result.report;
+  }
+}
+
+SLUICE_TEST(refactors, parts_follow_their_whole_out_of_the_comparison) {
+  const auto writing = [](int value) {
+    return [=](const options& inspected) {
+      const context ctx(inspected);
+      auto x = ctx.logical_data(shape_of<slice<int>>(4));
+      const auto half = x.part(box(2));
+      x.set_auto_dump(false);
+      ctx.host_launch(half.write())->*[value](auto out) { out(0) = out(1) = value; };
+    };
+  };
+  inspected_runs runs(chosen);
+  EXPECT_EQ(runs.compare(writing(2), writing(3)).different, 0U);
+}
+
 }  // namespace refactors_test

@@ -191,7 +191,7 @@ class runner {
     const access_mode changing = mode == use_mode::write ? access_mode::write : access_mode::rw;
     const auto& frozen = lent_.frozen.emplace<sluice::frozen_data<View>>(
         ctx_.freeze(data, mode == use_mode::read ? access_mode::read : changing));
-    lent_.view.emplace(frozen.get(sluice::data_place::host()));
+    lent_.view.emplace(frozen.wait(sluice::data_place::host()));
   }
 
   void perform(const unfreeze& action) {

@@ -9,7 +9,11 @@
 #include <sluice/cuda_kernel_desc.hpp>
 #include <sluice/detail/function_ref.hpp>
 #include <sluice/detail/task_request.hpp>
+#include <sluice/detail/thread_layout.hpp>
+#include <span>
 #include <vector>
+
+struct CUgraph_st;  // NOLINT(readability-identifier-naming): CUDA's spelling
 
 namespace sluice::detail {
 
@@ -19,7 +23,7 @@ using kernels_body = function_ref<std::vector<cuda_kernel_desc>(const view*)>;
 datum_ref create_datum(runtime& owner, const data_description& description, source_site site);
 
 /// New data like that of `original`, which is checked as an access of the task.
-datum_ref create_private_copy(const task_request& request, const access& original);
+datum_ref create_private_copy(const task_request& request, const access& original, place folded_at);
 /// All of its elements. A scalar has one.
 index_range range_of(const datum_ref& datum);
 
@@ -62,11 +66,30 @@ void submit_generated(const task_request& request, const generated_kernel& kerne
 void submit_stream(const task_request& request, stream_body body);
 void submit_kernels(const task_request& request, kernels_body body);
 
+/// Chooses the widths that are left open, for a kernel or else for the CPU. Adds the scratch, if any, to the accesses.
+thread_layout lay_out_threads(task_request& request, std::span<const thread_level> levels, const void* kernel);
+/// One kernel whose blocks all run at the same time, after the start of the last access has been zeroed.
+void submit_cooperative(const task_request& request, kernels_body body, std::size_t zeroed_bytes);
+/// Calls `run_thread` on a thread of its own for each member of the team that begins with `first`.
+void run_team(const thread_layout& layout, std::size_t first, function_ref<void(std::size_t, thread_team*)> run_thread);
+
+/// A stream task between its start() and its end(). If it is dropped before its end, it ends.
+class started_task;
+std::shared_ptr<started_task> start_task(const task_request& request);
+/// `started` may be null, within the body of a task.
+const view& view_in(started_task* started, std::size_t index, const data_type& expected);
+cudaStream_t stream_of(started_task* started);
+CUgraph_st* graph_of(started_task* started);
+void end_task(started_task* started);
+/// Whether this thread is between the start and the end of any task.
+bool has_started_tasks();
+
+/// For the loop that is being recorded: later tasks may set the scalar at this address, unseen by the tracker, and a
+/// task that changes the scalar follows them all.
+void* expose_scalar(const datum_ref& scalar, source_site site);
+
 /// Throws usage_error, naming the task.
 [[noreturn]] void reject(const task_request& request, const char* reason);
-
-/// The view at `index` of the task whose body this thread is running. Throws unless it is of type `expected`.
-const view& current_view(std::size_t index, const data_type& expected);
 
 enum class control_kind : std::uint8_t {
   once,       ///< A plain sequence.

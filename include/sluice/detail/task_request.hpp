@@ -51,7 +51,16 @@ class access_list {
   std::size_t size_ = 0;
 };
 
-enum class task_kind : std::uint8_t { task, parallel_for, host_launch, cuda_kernel, cuda_kernel_chain, condition, log };
+enum class task_kind : std::uint8_t {
+  task,
+  parallel_for,
+  host_launch,
+  cuda_kernel,
+  cuda_kernel_chain,
+  condition,
+  log,
+  launch
+};
 
 /// Which part of a loop on all devices a task is.
 struct task_share {

@@ -38,6 +38,11 @@ struct copy_count {
   }
 };
 
+template <class T>
+struct is_not_zero {
+  SLUICE_HOST_DEVICE bool operator()(scalar_view<T> value) const { return *value != 0; }
+};
+
 struct take_one {
   SLUICE_HOST_DEVICE bool operator()(scalar_view<std::uint64_t> left) const {
     if (*left == 0) return false;

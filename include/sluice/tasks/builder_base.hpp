@@ -25,6 +25,10 @@ struct host_placement {};
 template <std::size_t Tile>
 struct chosen_placement {};
 
+/// For a loop over a numbered_space.
+template <class Placement, class Space>
+struct over_space {};
+
 template <class Before, class Argument>
 struct placement_with {
   using type = Before;
@@ -53,8 +57,8 @@ template <class View, class Reducer>
 inline constexpr bool is_contribution<contribution<View, Reducer>> = true;
 
 template <class A>
-concept task_argument = task_dependency<A> || std::is_base_of_v<exec_place, A> || index_space<A> || is_partitioner<A> ||
-                        std::is_same_v<A, absent> || std::is_same_v<A, given_value>;
+concept task_argument = task_dependency<A> || std::is_base_of_v<exec_place, A> || index_space<A> || numbered_space<A> ||
+                        is_partitioner<A> || std::is_same_v<A, absent> || std::is_same_v<A, given_value>;
 
 /// The compile-time facts among a task's arguments. `Rank` is 0 if there was no shape.
 template <class Placement, std::size_t Rank, class... Dependencies>
@@ -85,6 +89,9 @@ struct read_signature<signature<Placement, Rank, Dependencies...>, Next, Rest...
     } else if constexpr (index_space<Next>) {
       static_assert(Rank == 0, "sluice: a task has only one shape");
       return signature<Placement, Next::rank, Dependencies...>{};
+    } else if constexpr (numbered_space<Next>) {
+      static_assert(Rank == 0, "sluice: a task has only one shape");
+      return signature<over_space<Placement, Next>, 1, Dependencies...>{};
     } else {
       return signature<typename placement_with<Placement, Next>::type, Rank, Dependencies...>{};
     }
@@ -125,11 +132,23 @@ class builder_base {
   /// Within the body: the view of the task's dependency number `index`. Each member of a struct counts as one.
   template <data_view View>
   static View get(std::size_t index) {
-    static_assert(view_traits<View>::kind != data_kind::structure, "sluice: get a struct's members one by one");
-    return make_view<View>(current_view(index, *view_traits<View>::type()));
+    return view_at<View>(nullptr, index);
   }
 
  protected:
+  template <class>
+  friend class builder_base;
+
+  /// The same task, for a builder that knows other things of it at compile time.
+  template <class Other>
+  explicit builder_base(const builder_base<Other>& other) : request_(other.request_), range_(other.range_) {}
+
+  template <data_view View>
+  static View view_at(started_task* started, std::size_t index) {
+    static_assert(view_traits<View>::kind != data_kind::structure, "sluice: get a struct's members one by one");
+    return make_view<View>(view_in(started, index, *view_traits<View>::type()));
+  }
+
   task_request request_;
   index_range range_;
 
@@ -142,6 +161,8 @@ class builder_base {
       request_.accesses.push_back(std::move(argument.access));
     } else if constexpr (index_space<Argument>) {
       range_ = to_range(argument);
+    } else if constexpr (numbered_space<Argument>) {
+      range_.extents[0] = argument.size();
     } else if constexpr (std::is_base_of_v<exec_place, Argument>) {
       request_.where = argument.get();
     } else if constexpr (std::is_same_v<Argument, given_value>) {

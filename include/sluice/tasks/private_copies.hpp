@@ -33,6 +33,10 @@ class helper_loops {
     if (needs_the_host) where_ = exec_place::host().get();
   }
 
+  [[nodiscard]] datum_ref private_copy(std::size_t access) const {
+    return create_private_copy(*served_, served_->accesses.begin()[access], where_);
+  }
+
   template <class View, class Reducer>
   void make_neutral(const datum_ref& copy) const {
     const dimensions extents = range_of(copy).extents;
@@ -77,7 +81,7 @@ void with_private_copies(const task_request& request, [[maybe_unused]] body_targ
     for_each_dependency<Dependencies...>([&]<class D>(std::type_identity<D>, [[maybe_unused]] std::size_t index) {
       if constexpr (is_contribution<D>) {
         datum_ref& used = changed.accesses[index].datum;
-        used = create_private_copy(request, request.accesses.begin()[index]);
+        used = around.private_copy(index);
         around.template make_neutral<typename D::view, typename D::reducer>(used);
       }
     });

@@ -69,7 +69,7 @@ void submit_shares(const task_request& request, std::size_t devices, const index
     if constexpr (D::reduces) {
       for (task_request& share : shares) {
         datum_ref& partial = share.accesses[index].datum;
-        partial = create_private_copy(request, request.accesses.begin()[index]);
+        partial = around.private_copy(index);
         if constexpr (D::keeps_value) around.template make_neutral<typename D::view, typename D::reducer>(partial);
       }
     }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <sluice/detail/body_traits.hpp>
 #include <sluice/tasks/private_copies.hpp>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -26,6 +27,41 @@ class task_builder<Kind, detail::signature<Placement, Rank, Dependencies...>>
 
  public:
   using detail::builder_base<task_builder>::builder_base;
+  /// Forgets the types of the dependencies, or only that of the place.
+  template <class OtherPlacement, class... Others>
+    requires(sizeof...(Dependencies) == 0 ||
+             std::is_same_v<std::tuple<typename Others::view...>, std::tuple<typename Dependencies::view...>>)
+  task_builder(const task_builder<Kind, detail::signature<OtherPlacement, 0, Others...>>& typed)
+      : detail::builder_base<task_builder>(typed) {}
+
+  // In place of a body: between start() and end(), add the task's CUDA work to get_stream() or to get_graph().
+
+  task_builder& start() {
+    static_assert(Kind == detail::task_kind::task && !(detail::is_contribution<Dependencies> || ...),
+                  "sluice: only ctx.task without relaxed() has start() and end()");
+    if (started_) detail::reject(this->request_, "it has been started, and has not ended. Call end() first.");
+    started_ = detail::start_task(this->request_);
+    return *this;
+  }
+  task_builder& end() {
+    detail::end_task(std::exchange(started_, nullptr).get());
+    return *this;
+  }
+
+  /// These three also work within a body that takes a stream.
+  [[nodiscard]] cudaStream_t get_stream() const { return detail::stream_of(started_.get()); }
+  template <data_view View>
+  [[nodiscard]] View get(std::size_t index) const {
+    // A CPU body may outlive the builder that it refers to.
+    return this->template view_at<View>(detail::has_started_tasks() ? started_.get() : nullptr, index);
+  }
+  template <std::size_t Index>
+  [[nodiscard]] auto get() const {
+    return get<typename std::tuple_element_t<Index, std::tuple<Dependencies...>>::view>(Index);
+  }
+
+  /// An empty `cudaGraph_t`, which runs as the task's work.
+  [[nodiscard]] CUgraph_st* get_graph() const { return detail::graph_of(started_.get()); }
 
   template <class Body>
   void operator->*(Body&& body) const {
@@ -53,6 +89,8 @@ class task_builder<Kind, detail::signature<Placement, Rank, Dependencies...>>
       submit_stream(body, with_tokens{});
     } else if constexpr (detail::accepts<std::decay_t<Body>, plain>) {
       submit_host(std::forward<Body>(body), plain{});
+    } else if constexpr (detail::accepts<Body, plain, CUgraph_st*>) {
+      submit_graph(body, plain{});
     } else {
       static_assert(detail::accepts<Body, plain>,
                     "sluice: a task's body takes a cudaStream_t for CUDA work or none for CPU work, then one "
@@ -101,6 +139,14 @@ class task_builder<Kind, detail::signature<Placement, Rank, Dependencies...>>
     });
   }
 
+  template <class Body, std::size_t A, std::size_t W, std::size_t P, class... Slots>
+  void submit_graph(Body& body, detail::slot_list<A, W, P, Slots...> /*slots*/) const {
+    task_builder running = *this;
+    running.start();
+    body(running.get_graph(), running.template get<typename Slots::view>(Slots::access)...);
+    running.end();
+  }
+
   template <class Body, class Slots>
   void submit_host(Body&& body, Slots /*slots*/) const {
     using work = detail::host_task<std::decay_t<Body>, Slots>;
@@ -113,6 +159,8 @@ class task_builder<Kind, detail::signature<Placement, Rank, Dependencies...>>
   void submit(detail::body_target target, const Submit& untyped) const {
     detail::with_private_copies<Placement, Dependencies...>(this->request_, target, untyped);
   }
+
+  std::shared_ptr<detail::started_task> started_;
 };
 
 }  // namespace SLUICE_COMPILER

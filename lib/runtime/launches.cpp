@@ -1,0 +1,51 @@
+// What ctx.launch needs beyond a kernel or CPU work.
+#include <sluice/error.hpp>
+
+#include "plan/threads.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+
+thread_layout runtime::lay_out_threads(task_request& request, std::span<const thread_level> levels,
+                                       const void* kernel) {
+  const call guard(*this, request);
+  try {
+    thread_layout layout;
+    if (kernel == nullptr) {
+      layout = layout_on_cpu(levels);
+    } else {
+      const device_id device = device_at(request.where);
+      const auto [most_block_size, most_shared_bytes] = gpu_->limits_of(device, kernel);
+      const auto resident = [&](std::size_t block_size, std::size_t shared_bytes) {
+        return gpu_->resident_blocks(device, kernel, block_size, shared_bytes);
+      };
+      layout = layout_on_gpu(levels, {most_block_size, most_shared_bytes, resident});
+    }
+    if (layout.scratch_bytes == 0) return layout;
+    const std::shared_ptr<datum> scratch =
+        make_datum(detail::describe(shape_of<slice<std::byte>>(layout.scratch_bytes)), request.site);
+    scratch->label.symbol = std::make_shared<const std::string>("the threads' memory");
+    scratch->is_private_copy = true;
+    request.accesses.push_back({std::make_shared<datum_owner>(shared_from_this(), scratch), access_mode::write, {}});
+    return layout;
+  } catch (...) {
+    rethrow_from(describe(label_of(request)));
+  }
+}
+
+// A launch record has no attributes, so this goes the way of a stream task.
+void runtime::submit_cooperative(const task_request& request, kernels_body body, std::size_t zeroed_bytes) {
+  submit_stream(request, [&](cudaStream_t stream, const view* views) {
+    gpu_->launch_cooperative(body(views).at(0), views[request.accesses.size() - 1].address, zeroed_bytes, stream);
+  });
+}
+
+thread_layout lay_out_threads(task_request& request, std::span<const thread_level> levels, const void* kernel) {
+  return request.owner->lay_out_threads(request, levels, kernel);
+}
+
+void submit_cooperative(const task_request& request, kernels_body body, std::size_t zeroed_bytes) {
+  request.owner->submit_cooperative(request, body, zeroed_bytes);
+}
+
+}  // namespace sluice::detail

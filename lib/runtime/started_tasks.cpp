@@ -1,0 +1,145 @@
+// Stream tasks whose work the program enqueues between start() and end(), rather than in a body.
+#include <cstdio>
+#include <sluice/error.hpp>
+#include <utility>
+
+#include "execute/task_scope.hpp"
+#include "plan/binding.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+
+namespace {
+
+thread_local std::size_t started_on_this_thread = 0;
+
+}  // namespace
+
+bool has_started_tasks() { return started_on_this_thread > 0; }
+
+class started_task : immovable {
+ public:
+  explicit started_task(task_request given) : request(std::move(given)) {}
+  ~started_task() {
+    try {
+      if (work) request.owner->end_task(*this);
+    } catch (const std::exception& uncollected) {
+      std::fprintf(stderr, "sluice: %s\n", uncollected.what());
+    }
+  }
+
+  task_request request;
+  task accepted;
+  view_list views;
+  std::vector<claim::token> lent;
+  std::uint64_t recording = 0;      ///< The innermost one at its start.
+  std::unique_ptr<open_work> work;  ///< Null unless it is between its start and its end.
+};
+
+// Outside recordings the program gets a stream of its own, which follows one empty task and precedes another.
+void runtime::start_task(started_task& started) {
+  const task_request& request = started.request;
+  const call guard(*this, request);
+  try {
+    require_gpu(request);
+    reject_in_users_capture("a task needs a body. Give it one with ->*");
+    task& accepted = started.accepted;
+    accept_stream_task(request, accepted);
+    started.views = views_of(accepted);
+    planner::fix_places(accepted);
+    for (const fixed_place& each : accepted.fixed) {
+      if (each.storage) started.lent.push_back(each.storage->lent.take());
+    }
+    std::unique_ptr<open_work> work = gpu_->open(accepted.gpu.value_or(device_id{}), !open_.empty());
+    if (open_.empty()) {
+      std::exception_ptr thrown;
+      const auto lead = [&](cudaStream_t own) { gpu_->order_streams(gpu_->current_device(), own, work->stream()); };
+      accepted.body = live_body{lead, &thrown};
+      planner_.plan(accepted);
+      if (thrown) std::rethrow_exception(thrown);
+    } else {
+      started.recording = open_.back().number;
+    }
+    started.work = std::move(work);
+    ++started_on_this_thread;
+  } catch (...) {
+    rethrow_from(describe(label_of(request)));
+  }
+}
+
+void runtime::end_task(started_task& started) {
+  const task_request& request = started.request;
+  const std::unique_ptr<open_work> work = std::move(started.work);
+  --started_on_this_thread;
+  const call guard(*this, request);
+  try {
+    const std::vector<claim::token> lent = std::move(started.lent);
+    if (started.recording != (open_.empty() ? 0 : open_.back().number))
+      throw usage_error(
+          "it was started inside a body and ended outside, or the other way round. End it where it starts.");
+    task& accepted = started.accepted;
+    const std::shared_ptr<const fixed_work> as_graph = work->finish();
+    planner_.reserve(accepted);
+    if (open_.empty()) {
+      // What has been written by now must not be taken for unwritten.
+      for (task_access& each : accepted.accesses) each.mode = writes(each.mode) ? access_mode::rw : each.mode;
+      std::exception_ptr thrown;
+      const auto follow = [&](cudaStream_t own) { gpu_->order_streams(gpu_->current_device(), work->stream(), own); };
+      accepted.body = live_body{follow, &thrown};
+      as_graph ? planner_.plan(accepted) : add(request, accepted);
+      if (thrown) std::rethrow_exception(thrown);
+    }
+    if (!as_graph) return;
+    accepted.body = as_graph;
+    accepted.fixed.clear();
+    add(request, accepted);
+  } catch (...) {
+    rethrow_from(describe(label_of(request)));
+  }
+}
+
+namespace {
+
+open_work& work_of(started_task* started, const std::string& call) {
+  if (started != nullptr && started->work) return *started->work;
+  throw usage_error(call + ": the task is not running. Call it between start() and end().");
+}
+
+}  // namespace
+
+std::shared_ptr<started_task> start_task(const task_request& request) {
+  auto started = std::make_shared<started_task>(request);
+  request.owner->start_task(*started);
+  return started;
+}
+
+void end_task(started_task* started) {
+  work_of(started, "end");
+  started->request.owner->end_task(*started);
+}
+
+cudaStream_t stream_of(started_task* started) {
+  const task_scope* const scope = task_scope::current();
+  if (started == nullptr && scope != nullptr && scope->stream) return *scope->stream;
+  return work_of(started, "get_stream").stream();
+}
+
+CUgraph_st* graph_of(started_task* started) { return work_of(started, "get_graph").graph(); }
+
+const view& view_in(started_task* started, std::size_t index, const data_type& expected) {
+  const std::string call = "get(" + std::to_string(index) + "): ";
+  const task_scope* const scope = task_scope::current();
+  if (started == nullptr && scope == nullptr)
+    throw usage_error(call + "no task's body is running. Call it inside the body, or between start() and end().");
+  const std::span<const view> views = started != nullptr ? started->views : scope->views();
+  if (index >= views.size())
+    throw usage_error(call + "the task has " + std::to_string(views.size()) + " dependencies, numbered from 0.");
+  const view& found = views[index];
+  if (found.type->kind != expected.kind || found.type->rank != expected.rank ||
+      *found.type->element != *expected.element) {
+    throw usage_error(call + "that dependency has another element type or rank. Ask for the type of its logical_data.");
+  }
+  return found;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,6 @@
+sluice_add_tests(porting launches.cu scopes.cu utilities.cu GPU started_tasks.cu)
+foreach(processor cpu gpu)
+  if(TARGET porting_${processor})
+    target_link_libraries(porting_${processor} PRIVATE test_steps_${processor})
+  endif()
+endforeach()

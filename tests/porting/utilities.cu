@@ -1,0 +1,46 @@
+// CUDASTF's helpers that have nothing to do with tasks.
+#include <sluice/cudastf.hpp>
+#include <stdexcept>
+#include <string>
+
+#include "support/backends.hpp"
+#include "support/checks.hpp"
+
+using namespace sluice;
+using namespace sluice::cudastf;
+using namespace sluice::test;
+
+TEST(utilities, run_once_keeps_a_result_for_each_set_of_arguments) {
+  int calls = 0;
+  const auto square = [&calls](int x) {
+    return run_once(x)->*[&calls](int given) {
+      ++calls;
+      return given * given;
+    };
+  };
+  EXPECT_EQ(square(3) + square(4) + square(3), 34);
+  EXPECT_EQ(calls, 2);
+}
+
+TEST(utilities, scope_actions_follow_how_the_scope_ends) {
+  std::string seen;
+  const auto run = [&seen](bool fails) {
+    SCOPE(exit) { seen += 'e'; };
+    SCOPE(fail) { seen += 'f'; };
+    SCOPE(success) { seen += 's'; };
+    if (fails) throw std::runtime_error("failed");
+  };
+  run(false);
+  EXPECT_THROW(run(true), std::runtime_error);
+  EXPECT_EQ(seen, "sefe");
+}
+
+TEST(utilities, checks_throw_with_what_failed) {
+  enum class status : std::uint8_t { success, broken };
+  EXPECT_EQ(EXPECT(5), 5);
+  expect_error<error>({"EXPECT(1 > 2", "because 7"}, [] { EXPECT(1 > 2, "because ", 7); });
+  cuda_safe_call(status::success);
+  expect_error<cuda_error>({"status 1", "utilities.cu"}, [] { cuda_safe_call(status::broken); });
+}
+
+TEST(utilities, sizes_are_printed_with_a_unit) { EXPECT_EQ(pretty_print_bytes(3 << 19), "1.50 MB"); }
