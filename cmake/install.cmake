@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sluice)
-install(TARGETS sluice EXPORT sluice-targets)
+install(TARGETS sluice sluice_thrust EXPORT sluice-targets)
 if(SLUICE_CUDA)
   install(TARGETS sluice_cpu_twin EXPORT sluice-targets OBJECTS DESTINATION ${CMAKE_INSTALL_LIBDIR}/sluice)
 endif()

@@ -1,4 +1,5 @@
 add_library(sluice STATIC
+  graph/bounds.cpp
   graph/datum.cpp
   graph/labels.cpp
   graph/recording.cpp
@@ -22,6 +23,7 @@ add_library(sluice STATIC
 
   cpu/host_copy.cpp
   cpu/host_memory.cpp
+  cpu/private_arena.cpp
   cpu/split_loop.cpp
   cpu/worker_pool.cpp
 
@@ -30,6 +32,8 @@ add_library(sluice STATIC
   execute/failure.cpp
   execute/runner.cpp
   execute/scheduler.cpp
+  execute/scratch.cpp
+  execute/task_scope.cpp
 
   digest/content_type.cpp
 
@@ -80,6 +84,7 @@ add_library(sluice STATIC
   runtime/environment.cpp
   runtime/frozen.cpp
   runtime/graphs.cpp
+  runtime/libraries.cpp
   runtime/log_pump.cpp
   runtime/parts.cpp
   runtime/rebinding.cpp
@@ -104,11 +109,21 @@ find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 target_link_libraries(sluice PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_target_properties(sluice PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(sluice PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
+target_compile_definitions(sluice INTERFACE $<$<CONFIG:Debug>:SLUICE_CHECK_BOUNDS>)
+
+# For <sluice/thrust.hpp>. The definition is repeated here for sources that include Thrust first.
+add_library(sluice_thrust INTERFACE)
+add_library(sluice::thrust ALIAS sluice_thrust)
+set_target_properties(sluice_thrust PROPERTIES EXPORT_NAME thrust)
+target_link_libraries(sluice_thrust INTERFACE sluice TBB::tbb)
+target_compile_definitions(sluice_thrust INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_TBB>)
 
 if(SLUICE_CUDA)
   target_sources(sluice PRIVATE
     cuda/accelerator.cpp
     cuda/api.cpp
+    cuda/bounds_report.cpp
     cuda/capture.cpp
     cuda/capture_queue.cpp
     cuda/control_kernels.cu

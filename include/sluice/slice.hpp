@@ -10,6 +10,10 @@
 #include <tuple>
 #include <type_traits>
 
+#if defined(SLUICE_CHECK_BOUNDS) && !defined(SLUICE_NO_BOUNDS_CHECKS)
+#include <sluice/detail/checked_slice.hpp>
+#endif
+
 namespace sluice {
 
 /// A column-major view of 1 to 4 dimensions. Within a task, `stride(0)` is always 1.

@@ -106,6 +106,19 @@ class cuda_accelerator final : public accelerator {
     is_spread(memory, bytes) ? free_spread(ordinals_, address, bytes) : hardware.deallocate(address);
   }
 
+  void* allocate_on(cudaStream_t stream, device_id device, std::size_t bytes) override {
+    return hardware_of(device).allocate_on(stream, bytes);
+  }
+
+  void deallocate_on(cudaStream_t stream, void* address) noexcept override {
+    const relaxed_capture relaxed;
+    succeeds(cudaFreeAsync(address, stream));
+  }
+
+  void release(std::shared_ptr<void> used) noexcept override {
+    if (users_capture_ != nullptr) users_capture_->retain(std::move(used));
+  }
+
   bool pin(void* address, std::size_t bytes) noexcept override { return cuda::pin(address, bytes); }
   void unpin(void* address, std::size_t bytes) noexcept override { cuda::unpin(address, bytes); }
 
@@ -150,15 +163,16 @@ class cuda_accelerator final : public accelerator {
     return {device, false, shares_one_gpu_};
   }
 
-  std::shared_ptr<const fixed_work> capture(device_id device, bool is_urgent,
-                                            function_ref<void(cudaStream_t)> body) override {
+  std::shared_ptr<const fixed_work> capture(device_id device, bool is_urgent, function_ref<void(cudaStream_t)> body,
+                                            bool may_allocate) override {
     gpu& hardware = hardware_of(device);
     const gpu_scope scope(hardware);
     const std::size_t set = is_urgent ? 1 : 0;
     const std::size_t index = (2 * index_of_id(device) + set) * capture_streams_per_priority +
                               captures_.at(set)++ % capture_streams_per_priority;
     if (!capture_streams_[index]) capture_streams_[index] = hardware.borrow_stream(is_urgent);
-    auto work = capturers_[index_of_id(device)].capture(hardware, capture_streams_[index]->handle.get(), body);
+    auto work =
+        capturers_[index_of_id(device)].capture(hardware, capture_streams_[index]->handle.get(), body, may_allocate);
     work->capture_stream = index;
     return work;
   }

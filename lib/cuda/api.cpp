@@ -2,6 +2,7 @@
 
 #include <sluice/error.hpp>
 
+#include "cuda/bounds_report.hpp"
 #include "support/utility.hpp"
 
 namespace sluice::detail::cuda {
@@ -33,7 +34,9 @@ std::string describe(cudaError_t status) {
 void fail(cudaError_t status, const char* call) {
   static_cast<void>(cudaGetLastError());
   std::string message = std::string(call) + " failed: " + describe(status) + ".";
-  if (is_kernel_fault(status)) {
+  if (const std::string index = is_kernel_fault(status) ? reported_bounds_fault() : ""; !index.empty()) {
+    message += " A kernel has stopped, and the process cannot use the GPU again: " + index + ".";
+  } else if (is_kernel_fault(status)) {
     message +=
         " A kernel has faulted, possibly an earlier one, and the process cannot use the GPU again. To find its "
         "task, run with SLUICE_BACKEND=stream CUDA_LAUNCH_BLOCKING=1.";

@@ -147,10 +147,10 @@ std::unique_ptr<child_graph> keep_as_graph(owned_graph graph, const topology& sh
   return kept;
 }
 
-void record(cudaStream_t stream, function_ref<void(cudaStream_t)> body, owned_graph& graph) {
-  // Relaxed, so that libraries can initialize themselves and other threads can allocate.
-  check(driver().begin_capture(stream, graph.get(), nullptr, nullptr, 0, CU_STREAM_CAPTURE_MODE_RELAXED),
-        "cuStreamBeginCaptureToGraph");
+void record(cudaStream_t stream, function_ref<void(cudaStream_t)> body, bool may_allocate, owned_graph& graph) {
+  // In either mode other threads can allocate. Relaxed also lets libraries initialize themselves.
+  const CUstreamCaptureMode mode = may_allocate ? CU_STREAM_CAPTURE_MODE_RELAXED : CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+  check(driver().begin_capture(stream, graph.get(), nullptr, nullptr, 0, mode), "cuStreamBeginCaptureToGraph");
   std::exception_ptr thrown;
   try {
     call_checked(body, stream);
@@ -188,10 +188,11 @@ void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream) {
   check(cudaGetLastError(), "a CUDA call or launch in its body");
 }
 
-std::shared_ptr<fixed_work> capturer::capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body) {
+std::shared_ptr<fixed_work> capturer::capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body,
+                                              bool may_allocate) {
   if (!blank_ || ++uses_ % uses_of_one_graph == 0) blank_ = make_graph();
   owned_graph graph = std::move(blank_);
-  record(stream, body, graph);
+  record(stream, body, may_allocate, graph);
   const topology shape(graph.get());
   auto work = std::make_shared<fixed_work>();
   if (read_kernel_chain(on, shape, work->kernels)) {

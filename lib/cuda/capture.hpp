@@ -30,7 +30,8 @@ void call_checked(function_ref<void(cudaStream_t)> body, cudaStream_t stream);
 class capturer {
  public:
   /// A chain of plain kernels comes back as launch records, and anything else as a graph.
-  std::shared_ptr<fixed_work> capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body);
+  std::shared_ptr<fixed_work> capture(gpu& on, cudaStream_t stream, function_ref<void(cudaStream_t)> body,
+                                      bool may_allocate);
 
  private:
   owned_graph blank_;

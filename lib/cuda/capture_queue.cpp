@@ -20,6 +20,7 @@ struct capture_queue::retained_memory {
 
   gpu* from;
   std::vector<void*> addresses;
+  std::vector<std::shared_ptr<void>> objects;
 };
 
 capture_queue::capture_queue(gpu& on, cudaStream_t stream, optimizations enabled)
@@ -38,6 +39,7 @@ capture_queue::capture_queue(gpu& on, cudaStream_t stream, optimizations enabled
 }
 
 void capture_queue::retain(void* address) { retained_->addresses.push_back(address); }
+void capture_queue::retain(std::shared_ptr<void> object) { retained_->objects.push_back(std::move(object)); }
 
 capture_queue::position capture_queue::current_position() const {
   position found;

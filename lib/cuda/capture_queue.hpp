@@ -17,6 +17,7 @@ class capture_queue final : public device_queue {
 
   /// Frees the memory once the user's graph, and every executable made from it, is gone.
   void retain(void* address);
+  void retain(std::shared_ptr<void> object);
 
   ticket enqueue(operation& next, ticket_span after, bool may_gather) override;
   void download(const transfer& copy, ticket_span after) override;

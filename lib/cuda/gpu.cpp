@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "cuda/bounds_report.hpp"
 #include "cuda/graph_cache.hpp"
 
 namespace sluice::detail::cuda {
@@ -60,6 +61,7 @@ gpu::gpu(int ordinal) : ordinal_(ordinal), graphs_(std::make_unique<graph_cache>
   pool_.reset(pool);
   std::uint64_t kept = memory_size_ / kept_memory_divisor;
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "cudaMemPoolSetAttribute");
+  connect_bounds_report(allocation_stream_.get());
 }
 
 gpu::~gpu() = default;
@@ -83,18 +85,24 @@ void gpu::open_pool_to(int peer) {
 }
 
 void* gpu::allocate(std::size_t bytes) {
-  if (bytes > memory_size_) return nullptr;
   const relaxed_capture relaxed;
   std::unique_lock lock(mutex_);
   const std::vector<void*> unwanted = std::exchange(unwanted_, {});
   lock.unlock();
   for (void* const each : unwanted) deallocate(each);
 
+  void* const address = allocate_on(allocation_stream_.get(), bytes);
+  if (address != nullptr) check(cudaStreamSynchronize(allocation_stream_.get()), "cudaStreamSynchronize");
+  return address;
+}
+
+void* gpu::allocate_on(cudaStream_t user, std::size_t bytes) {
+  if (bytes > memory_size_) return nullptr;
+  const relaxed_capture relaxed;
   void* address = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&address, bytes, pool_.get(), allocation_stream_.get());
+  const cudaError_t status = cudaMallocFromPoolAsync(&address, bytes, pool_.get(), user);
   if (!succeeds(status) && status == cudaErrorMemoryAllocation) return nullptr;
   check(status, "cudaMallocFromPoolAsync");
-  check(cudaStreamSynchronize(allocation_stream_.get()), "cudaStreamSynchronize");
   return address;
 }
 

@@ -67,6 +67,8 @@ class gpu : immovable {
 
   /// Null if there is no room.
   void* allocate(std::size_t bytes);
+  /// The same, for work enqueued on `user` from now on. It does not wait.
+  void* allocate_on(cudaStream_t user, std::size_t bytes);
   void deallocate(void* address) noexcept;
   /// For a thread that must not call CUDA. The next allocation frees it.
   void deallocate_later(void* address);

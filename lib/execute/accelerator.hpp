@@ -102,6 +102,11 @@ class accelerator : immovable {
   virtual void* allocate(memory_id memory, std::size_t bytes, effort made) = 0;
   /// Nothing may be using it.
   virtual void deallocate(memory_id memory, void* address, std::size_t bytes) noexcept = 0;
+  /// These two follow the order of a live stream. Null if there is no room.
+  virtual void* allocate_on(cudaStream_t stream, device_id device, std::size_t bytes) = 0;
+  virtual void deallocate_on(cudaStream_t stream, void* address) noexcept = 0;
+  /// Drops something that finished work has used, unless the user's capture has yet to run that work.
+  virtual void release(std::shared_ptr<void> used) noexcept = 0;
   /// Lets copy engines reach the user's memory, if that is possible.
   virtual bool pin(void* address, std::size_t bytes) noexcept = 0;
   virtual void unpin(void* address, std::size_t bytes) noexcept = 0;
@@ -115,8 +120,10 @@ class accelerator : immovable {
   virtual memory_location admit(const void* address) = 0;
 
   /// Calls `body` with a stream, and returns what it enqueued without running it.
+  /// Without `may_allocate`, a call such as cudaMalloc breaks the capture.
   virtual std::shared_ptr<const fixed_work> capture(device_id device, bool is_urgent,
-                                                    function_ref<void(cudaStream_t)> body) = 0;
+                                                    function_ref<void(cudaStream_t)> body,
+                                                    bool may_allocate = true) = 0;
   /// Throws if the launch cannot succeed; in a graph, CUDA would say so only when no task can be named.
   virtual void check_launch(device_id device, const kernel_launch& launch) = 0;
 

@@ -88,7 +88,7 @@ void runner::perform(operation& next, ticket_span after, const job* as, bool& in
     in_body = true;
     const profiler_range named(short_name(next.label));
     run_body(*call->work, call->views.data(), pool_, as, [&](function_ref<void()> body) {
-      const task_scope scope(owner_, call->views);
+      const task_scope scope(owner_, call->views, call->names);
       body();
     });
   }

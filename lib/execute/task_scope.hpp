@@ -3,6 +3,7 @@
 #include <sluice/detail/data_description.hpp>
 #include <span>
 
+#include "graph/labels.hpp"
 #include "support/utility.hpp"
 
 namespace sluice::detail {
@@ -12,7 +13,8 @@ class runtime;
 /// Marks this thread as running a user's body, which may ask for its views but must not call into its context.
 class task_scope : immovable {
  public:
-  task_scope(const runtime* owner, std::span<const view> views) : owner_(owner), views_(views), outer_(innermost) {
+  task_scope(const runtime* owner, std::span<const view> views, std::span<const datum_label> names = {})
+      : owner_(owner), views_(views), names_(names), outer_(innermost) {
     innermost = this;
   }
   ~task_scope() { innermost = outer_; }
@@ -27,12 +29,15 @@ class task_scope : immovable {
   }
 
   [[nodiscard]] std::span<const view> views() const { return views_; }
+  /// One for each view, or none.
+  [[nodiscard]] std::span<const datum_label> names() const { return names_; }
 
  private:
   static inline thread_local const task_scope* innermost = nullptr;
 
   const runtime* owner_;
   std::span<const view> views_;
+  std::span<const datum_label> names_;
   const task_scope* outer_;
 };
 

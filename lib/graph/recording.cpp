@@ -8,6 +8,8 @@ namespace sluice::detail {
 const char* why_not_in_graph(const task& candidate) {
   if (candidate.memory == memory_id::host) return candidate.label.kind == task_kind::log ? nullptr : "runs on the CPU";
   if (candidate.memory == memory_id::spread) return "runs on all devices";
+  if (std::holds_alternative<std::shared_ptr<library_work>>(candidate.body))
+    return "calls a library in a way that cannot be captured";
   const auto* const fixed = std::get_if<std::shared_ptr<const fixed_work>>(&candidate.body);
   if (fixed == nullptr || (*fixed)->embeddable()) return nullptr;
   return "enqueues more than kernels, memsets and copies of device or pinned memory";

@@ -16,6 +16,8 @@
 
 namespace sluice::detail {
 
+class library_work;
+
 constexpr bool reads(access_mode mode) { return mode != access_mode::write && mode != access_mode::reduce; }
 constexpr bool writes(access_mode mode) { return mode != access_mode::read; }
 
@@ -106,7 +108,10 @@ struct task {
   std::vector<fixed_place> fixed;       ///< For recorded work with addresses in it: one for each access.
   std::shared_ptr<block> own_order;     ///< If set, its launches take turns at this, because its body may have state.
   const std::uint32_t* stop = nullptr;  ///< A word on the device. Once it is not zero, the loops around the task end.
-  std::variant<std::shared_ptr<host_work>, generated_body, std::shared_ptr<const fixed_work>, live_body> body;
+  /// A library_work could not be captured. It is never planned: each run of the task is a live_body that calls it.
+  std::variant<std::shared_ptr<host_work>, generated_body, std::shared_ptr<const fixed_work>, live_body,
+               std::shared_ptr<library_work>>
+      body;
 };
 
 /// The accesses of a task to one datum, taken together.

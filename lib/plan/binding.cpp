@@ -5,6 +5,7 @@
 #include <cstring>
 #include <sluice/kernels/parameters.hpp>
 
+#include "graph/bounds.hpp"
 #include "plan/geometry.hpp"
 #include "support/utility.hpp"
 
@@ -89,6 +90,12 @@ std::optional<datum_label> first_output(const task& bound) {
   return found->data->label;
 }
 
+void keep_names(const task& bound, operation& into) {
+  auto* const call = std::get_if<host_call>(&into.work);
+  if (call == nullptr) return remember_gpu_data(bound);
+  for (const task_access& each : bound.accesses) call->names.push_back(each.data->label);
+}
+
 }  // namespace
 
 view_list views_of(const task& bound) {
@@ -109,9 +116,13 @@ void bind_work(const task& bound, operation& into) {
                    into.work.emplace<host_call>(host_call{work, views_of(bound), first_output(bound)});
                  },
                  [&](const generated_body& body) { pack(bound, body, into.work.emplace<generated_launch>()); },
+                 [](const std::shared_ptr<library_work>& /*never_planned*/) {},
                  [&](const auto& already_bound) { into.work = already_bound; },
              },
              bound.body);
+  if (checks_bounds.load(std::memory_order_relaxed)) [[unlikely]] {
+    keep_names(bound, into);
+  }
 }
 
 void set_guard(std::byte* parameters, const void* flag, bool is_settled) {

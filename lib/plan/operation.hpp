@@ -39,6 +39,7 @@ struct host_call {
   std::shared_ptr<host_work> work;
   view_list views;
   std::optional<datum_label> output;  ///< For the message if it fails.
+  std::vector<datum_label> names{};   ///< Of the views, if bounds are checked.
 };
 
 inline constexpr std::array<std::size_t, 1> single_argument{0};

@@ -95,7 +95,8 @@ void runtime::run(const recording::item& item) {
     planner_.spoil_value(*each.data, scheduler_.failures().add(planner_.next_id(), problem,
                                                                std::make_exception_ptr(usage_error(problem)), true));
   }
-  plan(next);
+  const auto* const kept = std::get_if<std::shared_ptr<library_work>>(&next.body);
+  kept != nullptr ? run_kept(**kept, next) : plan(next);
 }
 
 void runtime::reserve_for_graph(const recording& whole) {

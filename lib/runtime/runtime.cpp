@@ -197,6 +197,7 @@ void runtime::shut_down() {
   for (datum* const data : data_) planner_.recycle(*data);
   data_.clear();
   planner_.release_idle_memory();
+  scratch_.release();
   logs_.clear();
   if (watcher_) watcher_->finish(count_all());
 }

@@ -1,5 +1,5 @@
 // The state behind a context. Its parts are in runtime.cpp (life cycle), data.cpp, parts.cpp, frozen.cpp,
-// tasks.cpp, unplanned.cpp, recordings.cpp, control.cpp (running them) and graphs.cpp.
+// tasks.cpp, libraries.cpp, unplanned.cpp, recordings.cpp, control.cpp (running them) and graphs.cpp.
 #pragma once
 
 #include <atomic>
@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "execute/scheduler.hpp"
+#include "execute/scratch.hpp"
 #include "observe/watcher.hpp"
 #include "plan/bottlenecks.hpp"
 #include "plan/device_chooser.hpp"
@@ -101,6 +102,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
                         const void* closure);
   void submit_stream(const task_request& request, stream_body body);
   void submit_kernels(const task_request& request, kernels_body body);
+  void submit_library(const task_request& request, const std::shared_ptr<library_work>& work);
 
   /// Returns the recording's number. Other threads wait from here until it ends, is kept or is discarded.
   std::uint64_t begin_recording(const control_header& header);
@@ -124,6 +126,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
 
   [[nodiscard]] sluice::backend backend() const { return backend_; }
   [[nodiscard]] const machine& hardware() const { return machine_; }
+  [[nodiscard]] scratch_pool& scratch() { return scratch_; }
   [[nodiscard]] statistics totals();
 
  private:
@@ -175,11 +178,16 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   void add(const task_request& request, task& accepted);
   void plan(const task& next);
 
+  bool capture_library(library_work& work, task& accepted);
+  std::exception_ptr run_live(library_work& work, task next);
+  void run_kept(library_work& work, const task& recorded);
+
   [[nodiscard]] bool is_plainly_usable(const access& checked) const;
   [[nodiscard]] bool can_skip_planning(const host_work& work);
   bool run_unplanned(const task_request& request, host_work& work);
   bool run_unplanned(const recording& whole, std::size_t position);
-  std::exception_ptr run_at_once(host_work& work, const view_list& views, const char* name);
+  std::exception_ptr run_at_once(host_work& work, const view_list& views, std::span<const datum_label> names,
+                                 const char* name);
   void plan_failure(task failed, std::exception_ptr thrown);
 
   void check_depth(std::size_t added, const std::string& origin) const;
@@ -218,6 +226,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   machine machine_;
   scheduler scheduler_;
   planner planner_;
+  scratch_pool scratch_{gpu_.get()};
   std::unique_ptr<inspector> inspector_;  ///< Only while dumping, comparing or checking.
   std::unique_ptr<watcher> watcher_;      ///< Only while drawing or timing.
   std::optional<bottleneck_finder> bottlenecks_;

@@ -3,38 +3,15 @@
 #include <sluice/error.hpp>
 #include <utility>
 
-#include "execute/task_scope.hpp"
 #include "inspect/inspector.hpp"
 #include "plan/binding.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/submission.hpp"
 
 namespace sluice::detail {
 namespace {
 
 bool is_reduction(const access& checked) {
   return checked.mode == access_mode::reduce || checked.mode == access_mode::reduce_into;
-}
-
-/// Runs `steps` as a call of the runtime, naming the task in whatever they throw.
-template <class Steps>
-void on_behalf_of(runtime& owner, const task_request& request, const Steps& steps) {
-  const runtime::call guard(owner, request);
-  try {
-    steps();
-  } catch (...) {
-    rethrow_from(describe(label_of(request)));
-  }
-}
-
-/// Calls a body that runs during submission.
-template <class Body>
-auto call_body(const runtime& owner, const view_list& views, const Body& body) {
-  const task_scope scope(&owner, views);
-  try {
-    return body();
-  } catch (...) {
-    throw task_error("its body threw: " + detail::describe(std::current_exception()) + ".", std::current_exception());
-  }
 }
 
 kernel_launch launch_of(const cuda_kernel_desc& described) {

@@ -3,6 +3,7 @@
 
 #include "cpu/split_loop.hpp"
 #include "execute/task_scope.hpp"
+#include "graph/bounds.hpp"
 #include "runtime/runtime.hpp"
 
 namespace sluice::detail {
@@ -25,9 +26,10 @@ class rethrowing_work final : public host_work {
 };
 
 /// Returns false if the datum must be moved first.
-bool add_view_in_place(const datum& data, view_list& views) {
+bool add_view_in_place(const datum& data, view_list& views, std::vector<datum_label>& names) {
   if (data.valid != only_on_host && !(data.member && data.member->is_ready_in(memory_id::host, true))) return false;
   views.emplace_back(data.type, data.instances[0].address, data.extents, data.instances[0].strides);
+  if (checks_bounds.load(std::memory_order_relaxed)) names.push_back(data.label);
   return true;
 }
 
@@ -37,9 +39,10 @@ bool runtime::can_skip_planning(const host_work& work) {
   return is_brief(work) && scheduler_.is_idle() && scheduler_.failures().is_clean();
 }
 
-std::exception_ptr runtime::run_at_once(host_work& work, const view_list& views, const char* name) {
+std::exception_ptr runtime::run_at_once(host_work& work, const view_list& views, std::span<const datum_label> names,
+                                        const char* name) {
   try {
-    const task_scope scope(this, views);
+    const task_scope scope(this, views, names);
     const profiler_range named(name);
     run_brief_body(work, views.data());
     ++counted_.launches;
@@ -57,15 +60,16 @@ void runtime::plan_failure(task failed, std::exception_ptr thrown) {
 bool runtime::run_unplanned(const task_request& request, host_work& work) {
   if (!may_run_unplanned_ || !open_.empty() || request.where.names_a_device() || !can_skip_planning(work)) return false;
   view_list views;
+  std::vector<datum_label> names;
   for (const access& each : request.accesses) {
     if (!is_plainly_usable(each)) {
       check_access(request, each);
       check_place(each, memory_id::host);
     }
-    if (!add_view_in_place(*each.datum->data(), views)) return false;
+    if (!add_view_in_place(*each.datum->data(), views, names)) return false;
   }
   ++counted_.tasks;
-  if (std::exception_ptr thrown = run_at_once(work, views, short_name(request))) {
+  if (std::exception_ptr thrown = run_at_once(work, views, names, short_name(request))) {
     task failed;
     accept(request, false, failed);
     plan_failure(std::move(failed), std::move(thrown));
@@ -78,10 +82,11 @@ bool runtime::run_unplanned(const recording& whole, std::size_t position) {
   if (!may_run_unplanned_ || steps[position].work == nullptr || !can_skip_planning(*steps[position].work)) return false;
   if (position + steps_fetched_ahead < steps.size()) __builtin_prefetch(steps[position + steps_fetched_ahead].work);
   view_list views;
+  std::vector<datum_label> names;
   for (const datum* const data : steps[position].data) {
-    if (!add_view_in_place(*data, views)) return false;
+    if (!add_view_in_place(*data, views, names)) return false;
   }
-  if (std::exception_ptr thrown = run_at_once(*steps[position].work, views, steps[position].name))
+  if (std::exception_ptr thrown = run_at_once(*steps[position].work, views, names, steps[position].name))
     plan_failure(std::get<task>(whole.items()[position]), std::move(thrown));
   return true;
 }

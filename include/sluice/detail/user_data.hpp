@@ -36,6 +36,18 @@ auto view_of(Range& range) {
   }
 }
 
+/// Such as thrust::device_vector, whose data() wraps the pointer.
+template <class T>
+concept fancy_vector = !std::ranges::contiguous_range<T> && requires(T& vector) {
+  requires std::is_pointer_v<decltype(vector.data().get())>;
+  vector.size();
+};
+
+template <fancy_vector Vector>
+auto view_of(Vector& vector) {
+  return make_slice(vector.data().get(), vector.size());
+}
+
 template <class T>
   requires std::is_arithmetic_v<T>
 scalar_view<T> view_of(T& value) {
@@ -48,7 +60,7 @@ concept viewable = requires(T& object) { detail::view_of(object); };
 /// Whether the elements outlive the expression that names them.
 template <class T>
 concept outlives_call = std::is_lvalue_reference_v<T> || std::ranges::borrowed_range<T> ||
-                        !(std::ranges::range<T> || std::is_arithmetic_v<T>);
+                        !(std::ranges::range<T> || fancy_vector<T> || std::is_arithmetic_v<T>);
 
 template <class View>
 shape_of<View> shape_of_view([[maybe_unused]] const View& data) {
@@ -78,7 +90,8 @@ data_description describe_user_data(const View& data, data_place where) {
 
 namespace sluice {
 
-/// A contiguous range, a strided mdspan, a scalar_view or a number, and not a temporary that owns its elements.
+/// A contiguous range, a Thrust vector, a strided mdspan, a scalar_view or a number, and not a temporary that owns its
+/// elements.
 template <class T>
 concept wrappable = detail::viewable<std::remove_reference_t<T>> && detail::outlives_call<T>;
 

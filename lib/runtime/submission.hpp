@@ -1,0 +1,33 @@
+// What the submissions of all kinds of task share.
+#pragma once
+
+#include <sluice/error.hpp>
+
+#include "execute/task_scope.hpp"
+#include "runtime/runtime.hpp"
+
+namespace sluice::detail {
+
+/// Runs `steps` as a call of the runtime, naming the task in whatever they throw.
+template <class Steps>
+void on_behalf_of(runtime& owner, const task_request& request, const Steps& steps) {
+  const runtime::call guard(owner, request);
+  try {
+    steps();
+  } catch (...) {
+    rethrow_from(describe(label_of(request)));
+  }
+}
+
+/// Calls a body that runs during submission.
+template <class Body>
+auto call_body(const runtime& owner, const view_list& views, const Body& body) {
+  const task_scope scope(&owner, views);
+  try {
+    return body();
+  } catch (...) {
+    throw task_error("its body threw: " + detail::describe(std::current_exception()) + ".", std::current_exception());
+  }
+}
+
+}  // namespace sluice::detail
