@@ -1,10 +1,8 @@
 // Tiled Cholesky as cuBLAS and cuSOLVER tasks, live and recorded, beside cuSOLVER's one call.
-#include <cublas_v2.h>
-#include <cusolverDn.h>
-
 #include <chrono>
 #include <cmath>
-#include <map>
+#include <sluice/cublas.hpp>
+#include <sluice/cusolver.hpp>
 #include <string>
 #include <vector>
 
@@ -22,48 +20,19 @@ constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
 constexpr double one = 1;
 constexpr double minus_one = -1;
 
-void require(int status) {
-  if (status != 0) throw std::runtime_error("a library call failed with status " + std::to_string(status));
-}
-
 /// The host's time inside the libraries, which no scheduler can shorten.
 double seconds_in_calls = 0;
 
 template <class Call>
 void timed(const Call& call) {
   const auto start = std::chrono::steady_clock::now();
-  require(call());
+  check_status(call());
   seconds_in_calls += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-/// Handles for one stream. With a workspace of its own, cuBLAS allocates nothing in a capture.
-struct libraries {
-  explicit libraries(cudaStream_t stream) {
-    constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
-    void* memory = nullptr;
-    plain_cuda::require(cudaMalloc(&memory, workspace_bytes));
-    require(cublasCreate(&blas));
-    require(cublasSetStream(blas, stream));
-    require(cublasSetWorkspace(blas, memory, workspace_bytes));
-    require(cusolverDnCreate(&solver));
-    require(cusolverDnSetStream(solver, stream));
-  }
-
-  cublasHandle_t blas = nullptr;
-  cusolverDnHandle_t solver = nullptr;
-};
-
-/// They last as long as the process, like Sluice's streams.
-const libraries& on(cudaStream_t stream) {
-  static std::map<cudaStream_t, libraries> by_stream;
-  return by_stream.try_emplace(stream, stream).first->second;
 }
 
 class matrix {
  public:
   matrix(const context& ctx, int edge) : ctx_(ctx), edge_(edge), tiles_(static_cast<std::size_t>(order / edge)) {
-    require(cusolverDnDpotrf_bufferSize(on(nullptr).solver, lower, edge, nullptr, edge, &work_size_));
-    work_ = ctx.logical_data(shape_of<slice<double>>(work_size_ + 1));
     for (std::size_t i = 0; i < tiles_.size(); ++i) {
       for (std::size_t j = 0; j <= i; ++j)
         tiles_[i].push_back(ctx.logical_data(shape_of<slice<double, 2>>(edge, edge)));
@@ -87,31 +56,33 @@ class matrix {
     const int n = edge_;
     const auto& a = tiles_;
     for (std::size_t k = 0; k < a.size(); ++k) {
-      ctx_.task(a[k][k].rw(), work_.write(), info_.write())->*[&](cudaStream_t s, auto kk, auto work, auto info) {
-        timed([&] {
-          return cusolverDnDpotrf(on(s).solver, lower, n, kk.data_handle(), n, work.data_handle(), work_size_,
-                                  info.addr);
-        });
+      cusolver_task(ctx_, a[k][k].rw())->*[n](cusolver_scope solver, auto kk) {
+        int size = 0;
+        timed([&] { return cusolverDnDpotrf_bufferSize(solver, lower, n, kk.data_handle(), n, &size); });
+        auto* const work = solver.scratch<double>(size);
+        auto* const info = solver.scratch<int>(1);
+        timed([&] { return cusolverDnDpotrf(solver, lower, n, kk.data_handle(), n, work, size, info); });
       };
       for (std::size_t i = k + 1; i < a.size(); ++i) {
-        ctx_.task(a[k][k].read(), a[i][k].rw())->*[&](cudaStream_t s, auto kk, auto ik) {
+        cublas_task(ctx_, a[k][k].read(), a[i][k].rw())->*[n](cublasHandle_t blas, auto kk, auto ik) {
           timed([&] {
-            return cublasDtrsm(on(s).blas, CUBLAS_SIDE_RIGHT, lower, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT, n, n, &one,
+            return cublasDtrsm(blas, CUBLAS_SIDE_RIGHT, lower, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT, n, n, &one,
                                kk.data_handle(), n, ik.data_handle(), n);
           });
         };
         for (std::size_t j = k + 1; j < i; ++j) {
-          ctx_.task(a[i][k].read(), a[j][k].read(), a[i][j].rw())->*[&](cudaStream_t s, auto ik, auto jk, auto ij) {
-            timed([&] {
-              return cublasDgemm(on(s).blas, CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &minus_one, ik.data_handle(), n,
-                                 jk.data_handle(), n, &one, ij.data_handle(), n);
-            });
-          };
+          cublas_task(ctx_, a[i][k].read(), a[j][k].read(), a[i][j].rw())
+                  ->*[n](cublasHandle_t blas, auto ik, auto jk, auto ij) {
+                        timed([&] {
+                          return cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &minus_one, ik.data_handle(), n,
+                                             jk.data_handle(), n, &one, ij.data_handle(), n);
+                        });
+                      };
         }
-        ctx_.task(a[i][k].read(), a[i][i].rw())->*[&](cudaStream_t s, auto ik, auto ii) {
+        cublas_task(ctx_, a[i][k].read(), a[i][i].rw())->*[n](cublasHandle_t blas, auto ik, auto ii) {
           timed([&] {
-            return cublasDsyrk(on(s).blas, lower, CUBLAS_OP_N, n, n, &minus_one, ik.data_handle(), n, &one,
-                               ii.data_handle(), n);
+            return cublasDsyrk(blas, lower, CUBLAS_OP_N, n, n, &minus_one, ik.data_handle(), n, &one, ii.data_handle(),
+                               n);
           });
         };
       }
@@ -140,9 +111,6 @@ class matrix {
   context ctx_;
   int edge_;
   std::vector<std::vector<tile>> tiles_;
-  int work_size_ = 0;
-  logical_data<slice<double>> work_;
-  logical_data<scalar_view<int>> info_ = ctx_.logical_data(shape_of<scalar_view<int>>());
 };
 
 void run(State& state, int edge, bool is_recorded) {

@@ -12,10 +12,8 @@
 
 #if defined(__CUDACC__) && !defined(WITHOUT_CUDA_LIBRARIES)
 #define WITH_CUDA_LIBRARIES
-#include <cublas_v2.h>
-#include <cusolverDn.h>
-
-#include <map>
+#include <sluice/cublas.hpp>
+#include <sluice/cusolver.hpp>
 #endif
 
 using namespace sluice;
@@ -29,37 +27,8 @@ constexpr exec_place anywhere = exec_place::device_auto();
 #ifdef WITH_CUDA_LIBRARIES
 
 constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
-constexpr size_t workspace_bytes = size_t{32} << 20;
 constexpr double one = 1;
 constexpr double minus_one = -1;
-
-void require(int status) {
-  if (status != 0) throw std::runtime_error("a CUDA library failed with status " + std::to_string(status));
-}
-
-/// What the tasks on one stream share. With a workspace of its own, cuBLAS allocates nothing in a capture.
-struct libraries {
-  explicit libraries(cudaStream_t stream) {
-    require(cudaMalloc(&workspace, workspace_bytes));
-    require(cudaMalloc(&info, sizeof(int)));
-    require(cublasCreate(&blas));
-    require(cublasSetStream(blas, stream));
-    require(cublasSetWorkspace(blas, workspace, workspace_bytes));
-    require(cusolverDnCreate(&solver));
-    require(cusolverDnSetStream(solver, stream));
-  }
-
-  double* workspace = nullptr;
-  int* info = nullptr;
-  cublasHandle_t blas = nullptr;
-  cusolverDnHandle_t solver = nullptr;
-};
-
-/// They last as long as the process, like Sluice's streams.
-const libraries& on(cudaStream_t stream) {
-  static std::map<cudaStream_t, libraries> by_stream;
-  return by_stream.try_emplace(stream, stream).first->second;
-}
 
 int rows(slice<const double, 2> a) { return static_cast<int>(a.extent(0)); }
 int columns(slice<const double, 2> a) { return static_cast<int>(a.extent(1)); }
@@ -67,27 +36,27 @@ int columns(slice<const double, 2> a) { return static_cast<int>(a.extent(1)); }
 int leading(slice<const double, 2> a) { return static_cast<int>(a.stride(1)); }
 
 void factor_tile(const context& ctx, const tile& a) {
-  ctx.task(anywhere, a.rw()).set_symbol("potrf")->*[](cudaStream_t stream, auto a) {
-    const libraries& own = on(stream);
+  cusolver_task(ctx, anywhere, a.rw()).set_symbol("potrf")->*[](cusolver_scope solver, auto a) {
     int size = 0;
-    require(cusolverDnDpotrf_bufferSize(own.solver, lower, rows(a), a.data_handle(), leading(a), &size));
-    if (static_cast<size_t>(size) > workspace_bytes / sizeof(double)) throw std::runtime_error("the tile is too large");
-    require(cusolverDnDpotrf(own.solver, lower, rows(a), a.data_handle(), leading(a), own.workspace, size, own.info));
+    check_status(cusolverDnDpotrf_bufferSize(solver, lower, rows(a), a.data_handle(), leading(a), &size));
+    return cusolverDnDpotrf(solver, lower, rows(a), a.data_handle(), leading(a), solver.scratch<double>(size), size,
+                            solver.scratch<int>(1));
   };
 }
 
 void solve_tile(const context& ctx, const tile& l, const tile& b) {
-  ctx.task(anywhere, l.read(), b.rw()).set_symbol("trsm")->*[](cudaStream_t stream, auto l, auto b) {
-    require(cublasDtrsm(on(stream).blas, CUBLAS_SIDE_RIGHT, lower, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT, rows(b),
-                        columns(b), &one, l.data_handle(), leading(l), b.data_handle(), leading(b)));
+  cublas_task(ctx, anywhere, l.read(), b.rw()).set_symbol("trsm")->*[](cublasHandle_t blas, auto l, auto b) {
+    return cublasDtrsm(blas, CUBLAS_SIDE_RIGHT, lower, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT, rows(b), columns(b), &one,
+                       l.data_handle(), leading(l), b.data_handle(), leading(b));
   };
 }
 
 void update_tile(const context& ctx, const tile& a, const tile& b, const tile& c) {
-  ctx.task(anywhere, a.read(), b.read(), c.rw()).set_symbol("gemm")->*[](cudaStream_t stream, auto a, auto b, auto c) {
-    require(cublasDgemm(on(stream).blas, CUBLAS_OP_N, CUBLAS_OP_T, rows(c), columns(c), columns(a), &minus_one,
-                        a.data_handle(), leading(a), b.data_handle(), leading(b), &one, c.data_handle(), leading(c)));
-  };
+  cublas_task(ctx, anywhere, a.read(), b.read(), c.rw()).set_symbol("gemm")->*
+      [](cublasHandle_t blas, auto a, auto b, auto c) {
+        return cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, rows(c), columns(c), columns(a), &minus_one, a.data_handle(),
+                           leading(a), b.data_handle(), leading(b), &one, c.data_handle(), leading(c));
+      };
 }
 
 #else
