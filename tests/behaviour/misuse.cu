@@ -261,11 +261,11 @@ SLUICE_TEST(misuse, get_checks_its_index_its_type_and_its_caller) {
   const context ctx(chosen);
   auto probe = ctx.task();
   probe.add_deps(make_numbers(ctx, 4, 0).read());
-  expect_error<usage_error>({"get(0)", "inside the body"}, [&] { probe.get<slice<const int>>(0); });
+  expect_error<usage_error>({"get(0)", "inside the body"}, [&] { static_cast<void>(probe.get<slice<const int>>(0)); });
   probe->*[&] {
-    expect_error<usage_error>({"get(1)", "1 dependencies"}, [&] { probe.get<slice<const int>>(1); });
-    expect_error<usage_error>({"get(0)", "element type"}, [&] { probe.get<slice<const float>>(0); });
-    expect_error<usage_error>({"get(0)", "rank"}, [&] { probe.get<slice<const int, 2>>(0); });
+    expect_error<usage_error>({"get(1)", "1 dependencies"}, [&] { static_cast<void>(probe.get<slice<const int>>(1)); });
+    expect_error<usage_error>({"get(0)", "element type"}, [&] { static_cast<void>(probe.get<slice<const float>>(0)); });
+    expect_error<usage_error>({"get(0)", "rank"}, [&] { static_cast<void>(probe.get<slice<const int, 2>>(0)); });
   };
   ctx.finalize();
 }
