@@ -15,6 +15,7 @@ constexpr std::size_t most_suspects = 4;
 
 struct bounds_registry {
   struct suspect {
+    std::uint64_t serial;
     std::string datum;
     std::string task;
 
@@ -58,7 +59,10 @@ void remember_gpu_data(const task& planned) {
   for (const task_access& each : planned.accesses) {
     if (each.data->type->kind != data_kind::array) continue;
     auto& suspects = all.users[{each.data->in(planned.memory).address, each.data->extents}];
-    bounds_registry::suspect latest{describe(each.data->label), describe(planned.label)};
+    bounds_registry::suspect latest{each.data->serial, describe(each.data->label), describe(planned.label)};
+    for (bounds_registry::suspect& earlier : suspects) {
+      if (earlier.serial == latest.serial) earlier.datum = latest.datum;  // It may have got a name since.
+    }
     std::erase(suspects, latest);
     if (suspects.size() == most_suspects) suspects.erase(suspects.begin());
     suspects.push_back(std::move(latest));
@@ -78,7 +82,7 @@ std::string describe_gpu_fault(const bounds_fault& fault) {
   std::vector<std::string> data;
   std::string arrays;
   std::string tasks;
-  for (const auto& [datum, task] : found->second) {
+  for (const auto& [serial, datum, task] : found->second) {
     tasks += (tasks.empty() ? "" : ", ") + task;
     if (std::ranges::count(data, datum) == 0) arrays += (arrays.empty() ? "" : " or ") + data.emplace_back(datum);
   }
