@@ -8,7 +8,9 @@ endif()
 if(SLUICE_COMMAND)
   install(TARGETS sluice_command)
 endif()
-install(DIRECTORY include/sluice TYPE INCLUDE)
+install(DIRECTORY include/sluice ${PROJECT_BINARY_DIR}/include/sluice TYPE INCLUDE)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
+install(DIRECTORY docs samples TYPE DOC)
 install(EXPORT sluice-targets NAMESPACE sluice:: DESTINATION ${package_dir})
 
 configure_package_config_file(cmake/sluice-config.cmake.in sluice-config.cmake INSTALL_DESTINATION ${package_dir})
@@ -16,6 +18,7 @@ write_basic_package_version_file(sluice-config-version.cmake COMPATIBILITY SameM
 install(FILES
   ${PROJECT_BINARY_DIR}/sluice-config.cmake
   ${PROJECT_BINARY_DIR}/sluice-config-version.cmake
+  cmake/sluice-architectures.cmake
   cmake/sluice-dependencies.cmake
   cmake/sluice-functions.cmake
   DESTINATION ${package_dir})

@@ -11,7 +11,7 @@ as_root() {
 
 has_package() {
   case $1 in
-    cmake | g++ | shellcheck | clang-*) command -v "$1" >/dev/null ;;
+    cmake | g++ | git | shellcheck | clang-*) command -v "$1" >/dev/null ;;
     ninja-build) command -v ninja >/dev/null ;;
     *) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ;;
   esac

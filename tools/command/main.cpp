@@ -5,6 +5,7 @@
 #include <cmath>
 #include <exception>
 #include <iostream>
+#include <sluice/version.hpp>
 #include <stdexcept>
 #include <string>
 
@@ -54,6 +55,7 @@ struct report_options {
 
 int run(int argc, char** argv) {
   CLI::App app("Reads and compares the dumps that AUTO_DUMP=1 makes, and lists devices.", "sluice");
+  app.set_version_flag("--version", "sluice " SLUICE_VERSION_STRING);
   app.require_subcommand(1);
   report_options reporting;
   std::string reference;

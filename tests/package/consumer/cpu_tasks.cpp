@@ -1,6 +1,15 @@
 #include <algorithm>
 #include <sluice/sluice.hpp>
+#include <sluice/version.hpp>
+#include <string_view>
 #include <vector>
+
+#if SLUICE_VERSION < 100
+#error "The version header must serve the preprocessor."
+#endif
+#ifdef PACKAGE_VERSION
+static_assert(std::string_view(SLUICE_VERSION_STRING) == PACKAGE_VERSION);
+#endif
 
 int main() {
   std::vector<int> numbers{3, 1, 2};
