@@ -8,7 +8,7 @@ target_compile_features(sluice_sample_sparse PUBLIC cxx_std_20)
 
 sluice_add_executable(hello hello.cu)
 sluice_add_executable(cg cg.cu LINK sluice_sample_sparse)
-foreach(sample cholesky heat heat_halos newton pagerank planted_bug replay)
+foreach(sample cholesky heat heat_halos newton pagerank planted_bug replay tutorial)
   sluice_add_executable(${sample} ${sample}.cu)
 endforeach()
 

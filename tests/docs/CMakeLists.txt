@@ -1,0 +1,26 @@
+# The code that the manual quotes. A file here is compiled by both compilers, and one in programs/ is also run.
+# Files here share units, so each keeps to a namespace of its own.
+file(GLOB snippets RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cu)
+add_library(docs_snippets OBJECT)
+sluice_add_units(docs_snippets cpp ${snippets})
+if(SLUICE_CUDA)
+  sluice_add_units(docs_snippets cu ${snippets})
+endif()
+target_link_libraries(docs_snippets PRIVATE sluice::sluice)
+
+file(GLOB programs CONFIGURE_DEPENDS programs/*.cu)
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM name)
+  sluice_add_executable(docs_${name} ${source})
+  add_test(NAME docs.${name} COMMAND docs_${name})
+endforeach()
+set_tests_properties(docs.readme PROPERTIES PASS_REGULAR_EXPRESSION "^1024\n$")
+
+add_test(NAME docs.tutorial COMMAND tutorial)
+set_tests_properties(docs.tutorial PROPERTIES PASS_REGULAR_EXPRESSION "^pass 0: .*\nthe middle is at 50.00 degrees\n$")
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+add_test(NAME docs.snippets_come_from_compiled_code
+         COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_snippets.py)
+add_test(NAME docs.the_check_finds_strays
+         COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_snippets_test.py)
