@@ -32,6 +32,7 @@ add_test(NAME either_processor_on_the_cpu
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cg.cu)
   file(GLOB sparse_sources sparse/*.cpp)
   add_library(sparse STATIC ${sparse_sources})
+  target_include_directories(sparse PUBLIC .)
   target_compile_features(sparse PRIVATE cxx_std_20)
   set_target_properties(sparse PROPERTIES UNITY_BUILD ON)
   sluice_add_executable(cg cg.cu LINK sparse)
