@@ -6,7 +6,7 @@ sluice_add_units(docs_snippets cpp ${snippets})
 if(SLUICE_CUDA)
   sluice_add_units(docs_snippets cu ${snippets})
 endif()
-target_link_libraries(docs_snippets PRIVATE sluice::sluice)
+target_link_libraries(docs_snippets PRIVATE sluice::thrust)
 
 file(GLOB programs CONFIGURE_DEPENDS programs/*.cu)
 foreach(source IN LISTS programs)

@@ -44,6 +44,15 @@ void on_the_gpu(const context& ctx, const array& x, unsigned blocks, unsigned th
   // One kernel, described rather than launched. cuda_kernel_chain returns a std::vector of these.
   ctx.cuda_kernel(x.rw())->*[=](auto x) { return cuda_kernel_desc{scale, blocks, threads, 0, x}; };
 }
+
+void started_by_hand(const context& ctx, const array& x, unsigned blocks, unsigned threads) {
+  // clang-format off
+  auto task = ctx.task(x.rw());
+  task.start();
+  scale<<<blocks, threads, 0, task.get_stream()>>>(task.get<0>());
+  task.end();
+  // clang-format on
+}
 #endif
 
 }  // namespace sluice::docs::tasks_page
