@@ -1,5 +1,6 @@
 // The judge's work on writes without a counterpart.
 #include <algorithm>
+#include <functional>
 
 #include "compare/judge.hpp"
 #include "dump/wording.hpp"

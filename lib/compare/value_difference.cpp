@@ -94,8 +94,8 @@ struct number_pair {
 
 /// Calls `visit(element, field, number, pair)` with the positions of each number of the elements `[first, last)`.
 template <class Visit>
-void for_each_pair(const element_type& type, const std::byte* reference, const std::byte* candidate, std::size_t first,
-                   std::size_t last, Visit visit) {
+void for_each_match(const element_type& type, const std::byte* reference, const std::byte* candidate, std::size_t first,
+                    std::size_t last, Visit visit) {
   std::size_t position = first * type.numbers();
   const std::size_t size = type.packed_size();
   for (std::size_t element = first; element < last; ++element) {
@@ -196,7 +196,7 @@ value_difference difference_between(const content_type& type, const std::byte* r
     }
     if (std::exchange(last_counted, element + 1) != element + 1) ++found.elements;
   };
-  for_each_pair(element_kind, reference, candidate, 0, type.elements(), compare);
+  for_each_match(element_kind, reference, candidate, 0, type.elements(), compare);
 
   for (std::size_t member = 0; member < largest_error.size(); ++member) {
     const double error = largest_error[member];
@@ -230,15 +230,15 @@ error_map map_errors(const content_type& type, const std::byte* reference, const
   map.cells.assign(map.columns * divide_up(map.height, map.cell_height), -1);
 
   const std::size_t start = first / type.element.numbers() / plane * plane;
-  for_each_pair(type.element, reference, candidate, start, start + plane,
-                [&](std::size_t element, std::size_t /*member*/, std::size_t position, const number_pair& pair) {
-                  if (pair.is_equal()) return;
-                  const std::size_t within = element - start;
-                  const std::size_t cell =
-                      within / map.width / map.cell_height * map.columns + within % map.width / map.cell_width;
-                  map.cells[cell] = std::max(map.cells[cell], pair.absolute());
-                  if (position == first) map.first_cell = cell;
-                });
+  for_each_match(type.element, reference, candidate, start, start + plane,
+                 [&](std::size_t element, std::size_t /*member*/, std::size_t position, const number_pair& pair) {
+                   if (pair.is_equal()) return;
+                   const std::size_t within = element - start;
+                   const std::size_t cell =
+                       within / map.width / map.cell_height * map.columns + within % map.width / map.cell_width;
+                   map.cells[cell] = std::max(map.cells[cell], pair.absolute());
+                   if (position == first) map.first_cell = cell;
+                 });
   return map;
 }
 

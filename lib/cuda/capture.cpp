@@ -186,8 +186,9 @@ class open_stream final : public open_work {
   open_stream(gpu& on, bool is_captured) : gpu_(&on), stream_(on.borrow_stream()), is_captured_(is_captured) {}
   ~open_stream() override {
     cudaGraph_t same = nullptr;
-    if (is_capturing_ && !succeeds(cudaStreamEndCapture(stream_->handle.get(), &same)))
-      static_cast<void>(graph_.release());
+    if (is_capturing_ && !succeeds(cudaStreamEndCapture(stream_->handle.get(), &same))) {
+      [[maybe_unused]] auto* const destroyed_by_the_driver = graph_.release();
+    }
   }
 
   cudaStream_t stream() override {

@@ -117,7 +117,8 @@ void dump_writer::flush() {
     const std::uintmax_t size = std::filesystem::file_size(folder_.index(), unknown);
     if (!unknown) flushed_ = size;
   }
-  records_ += std::ranges::count_if(unwritten_record_ends_, [this](std::uint64_t end) { return end <= flushed_; });
+  records_ += static_cast<std::uint64_t>(
+      std::ranges::count_if(unwritten_record_ends_, [this](std::uint64_t end) { return end <= flushed_; }));
   unwritten_.clear();
   unwritten_record_ends_.clear();
 }

@@ -51,10 +51,10 @@ struct datum {
   pinning array_pinning = pinning::impossible;  ///< By Sluice.
   std::size_t bytes_moved_by_array = 0;
   std::optional<bool> wants_inspection;  ///< If not said, a part follows its whole.
-  bool is_private_copy = false;  ///< One task's contribution to a reduction.
-  bool has_handle = true;        ///< If not, only recordings keep it.
-  producer_id producer{};        ///< For the bottleneck_finder.
-  memory_id expected_in{};       ///< These two are the device_chooser's.
+  bool is_private_copy = false;          ///< One task's contribution to a reduction.
+  bool has_handle = true;                ///< If not, only recordings keep it.
+  producer_id producer{};                ///< For the bottleneck_finder.
+  memory_id expected_in{};               ///< These two are the device_chooser's.
   double ready_at = 0;
 
   /// Tokens and empty arrays have one instance, always valid, that serves every memory.

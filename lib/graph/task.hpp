@@ -102,8 +102,8 @@ struct task {
   memory_id memory = memory_id::host;  ///< Where it finds its data.
   std::optional<device_id> gpu;        ///< Where it runs, unless on the CPU.
   small_vector<task_access, 6> accesses;
-  bool reads_alone = false;  ///< No other task reads its data at the same time.
-  bool is_urgent = false;    ///< Many later tasks are expected to need it, so it gets a stream of high priority.
+  bool reads_alone = false;   ///< No other task reads its data at the same time.
+  bool is_urgent = false;     ///< Many later tasks are expected to need it, so it gets a stream of high priority.
   bool has_happened = false;  ///< It only stands for what code outside tasks has done to its data.
   task_share share;
   std::vector<fixed_place> fixed;       ///< For recorded work with addresses in it: one for each access.

@@ -161,8 +161,8 @@ void inspector::record_inputs(const task& reader) {
 }
 
 bool inspector::is_filled(const task& next, const datum_use& use) {
-  return !next.has_happened && use.data->has_content() && use.data->is_inspected() && known(*use.data).watched->form.is_covered() &&
-         overwrites(next, *use.data);
+  return !next.has_happened && use.data->has_content() && use.data->is_inspected() &&
+         known(*use.data).watched->form.is_covered() && overwrites(next, *use.data);
 }
 
 task_step inspector::surround(const task& next, task_sink sink, bool in_graph) {
@@ -173,8 +173,8 @@ task_step inspector::surround(const task& next, task_sink sink, bool in_graph) {
     const std::shared_ptr<watched_datum>& watched = known(*use.data).watched;
     if (next.share.is_first() && is_filled(next, use)) sink(probes_.fill(*use.data, watched->form, next.memory));
     if (!use.reads) continue;
-    const bool is_checked = session_->settings().checks_access && !changes(next, *use.data) && use.data->is_inspected() &&
-                            use.data->has_content();
+    const bool is_checked = session_->settings().checks_access && !changes(next, *use.data) &&
+                            use.data->is_inspected() && use.data->has_content();
     checked_reads.push_back(is_checked ? use.data : nullptr);
     observed.reads.push_back(
         {{watched, use.data->label.symbol}, is_checked ? add_read_check(next, *use.data, sink) : planned_probe{}, {}});
@@ -207,7 +207,7 @@ observed_write inspector::observe(const task& next, datum& data, task_sink sink,
   observed_write observed;
   observed.datum = {watched, data.label.symbol};
   observed.is_recorded = is_recorded(next, data);
-  observed.covered = !data.is_inspected()           ? coverage::exempt
+  observed.covered = !data.is_inspected()         ? coverage::exempt
                      : watched->form.is_covered() ? coverage::hashed
                                                   : coverage::unknown_type;
   const bool checks = session_->settings().checks();

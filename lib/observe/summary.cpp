@@ -39,7 +39,8 @@ struct process_summary {
 
   [[nodiscard]] std::string text() const {
     std::vector<std::pair<std::string, time_spent>> rows(times.by_name.begin(), times.by_name.end());
-    std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.second.total; });
+    std::ranges::sort(rows, {},
+                      [](const auto& row) { return std::pair(-row.second.total, std::string_view(row.first)); });
     while (rows.size() > most_names_printed + 1) {
       const time_spent last = rows.back().second;
       rows.pop_back();

@@ -114,9 +114,10 @@ void runtime::thaw(frozen_state& frozen, std::optional<cudaStream_t> stream, sou
   if (!frozen.listed) return;
   const std::shared_ptr<frozen_state> kept_meanwhile = std::move(**frozen.listed);
   frozen_.erase(*std::exchange(frozen.listed, std::nullopt));
-  frozen.handle->data()->whole().restrictions.change(
-      frozen.bounds,
-      [&](const region& /*piece*/, std::vector<restriction>& all) { all.erase(std::ranges::find(all, frozen.imposed)); });
+  frozen.handle->data()->whole().restrictions.change(frozen.bounds,
+                                                     [&](const region& /*piece*/, std::vector<restriction>& all) {
+                                                       all.erase(std::ranges::find(all, frozen.imposed));
+                                                     });
 
   for (const auto& [memory, loan] : std::exchange(frozen.lent, {})) {
     task last = task_on(frozen.handle, frozen.mode, memory, "unfreeze", site);

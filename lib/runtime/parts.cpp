@@ -55,8 +55,8 @@ datum_ref runtime::create_private_copy(const task_request& request, const access
     check_access(request, original);
     datum& source = *original.datum->data();
     const std::shared_ptr<datum> copy = make_datum({source.type, source.extents}, request.site);
-    copy->label.symbol =
-        std::make_shared<const std::string>("a private copy of " + (source.label.symbol ? *source.label.symbol : "data"));
+    copy->label.symbol = std::make_shared<const std::string>("a private copy of " +
+                                                             (source.label.symbol ? *source.label.symbol : "data"));
     copy->is_private_copy = true;
     // Once the task has run, it would be too late to refuse.
     planner_.check_fit(source, *copy, memory_at(folded_at));

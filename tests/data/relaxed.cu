@@ -109,8 +109,7 @@ SLUICE_TEST(relaxed, a_task_whose_copy_could_not_be_folded_in_is_refused_before_
   const numbers big = make_numbers(ctx, 150'000, 0);
   const numbers other = make_numbers(ctx, 1, 5);
   const auto body = [] __device__(size_t i, auto /*copy*/, auto out) { ++out(i); };
-  expect_error<out_of_memory>({"a private copy", "1.0 MiB"}, [&] {
-    ctx.parallel_for(box(1), big.relaxed(reducer::sum<int>{}), other.rw())->*body;
-  });
+  expect_error<out_of_memory>({"a private copy", "1.0 MiB"},
+                              [&] { ctx.parallel_for(box(1), big.relaxed(reducer::sum<int>{}), other.rw())->*body; });
   EXPECT_EQ(ctx.wait(other)[0], 5);
 }

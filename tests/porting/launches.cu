@@ -13,7 +13,7 @@ using std::size_t;
 
 namespace launches_test {
 
-struct add_index {
+struct add_own_index {
   template <class Threads>
   SLUICE_HOST_DEVICE void operator()(const Threads& threads, slice<int> x) const {
     for (const size_t i : threads.apply_partition(x)) x(i) += static_cast<int>(i);
@@ -69,13 +69,13 @@ SLUICE_TEST(launches, every_hierarchy_shares_out_each_index_once) {
   const context ctx(chosen);
   for (const size_t size : {0U, 1U, 1000U, 300'001U}) {
     const numbers x = make_numbers(ctx, size, 0);
-    ctx.launch(x.rw())->*add_index{};
-    ctx.launch(par(), x.rw())->*add_index{};
-    ctx.launch(par(1001), x.rw())->*add_index{};
-    ctx.launch(con(), x.rw())->*add_index{};
-    ctx.launch(par(3, con<5>()), exec_place::all_devices(), x.rw())->*add_index{};
-    ctx.launch(par(con(2, con<4>())), x.rw())->*add_index{};
-    ctx.launch(par(4), exec_place::host(), x.rw())->*add_index{};
+    ctx.launch(x.rw())->*add_own_index{};
+    ctx.launch(par(), x.rw())->*add_own_index{};
+    ctx.launch(par(1001), x.rw())->*add_own_index{};
+    ctx.launch(con(), x.rw())->*add_own_index{};
+    ctx.launch(par(3, con<5>()), exec_place::all_devices(), x.rw())->*add_own_index{};
+    ctx.launch(par(con(2, con<4>())), x.rw())->*add_own_index{};
+    ctx.launch(par(4), exec_place::host(), x.rw())->*add_own_index{};
     EXPECT_EQ(ctx.wait(x), ramp(size, 7));
   }
 }
@@ -125,7 +125,7 @@ SLUICE_TEST(launches, more_threads_than_can_run_at_once_are_refused) {
   const context ctx(chosen);
   const numbers x = make_numbers(ctx, 4, 1);
   expect_error<usage_error>({"con()", "Sluice chooses"},
-                            [&] { ctx.launch(con(1'000'000, con<64>()), x.rw())->*add_index{}; });
+                            [&] { ctx.launch(con(1'000'000, con<64>()), x.rw())->*add_own_index{}; });
   EXPECT_EQ(sum_of(ctx, x), 4);
 }
 

@@ -79,7 +79,9 @@ SLUICE_TEST(scopes, plain_scopes_nest_and_keep_the_order_of_tasks) {
 SLUICE_TEST(scopes, repeat_counts_passes_or_asks_a_function) {
   const context ctx(chosen);
   const number x = make_number(ctx, 9);
-  const auto append_pass = [&x](const context& each, size_t pass) { multiply_add(each, x, 10, static_cast<int>(pass)); };
+  const auto append_pass = [&x](const context& each, size_t pass) {
+    multiply_add(each, x, 10, static_cast<int>(pass));
+  };
   ctx.repeat(3)->*append_pass;
   int left = 2;
   ctx.repeat([&left] { return left-- > 0; })->*append_pass;
@@ -89,6 +91,8 @@ SLUICE_TEST(scopes, repeat_counts_passes_or_asks_a_function) {
 SLUICE_TEST(scopes, a_shape_of_the_users_own_gives_the_indices) {
   const context ctx(chosen);
   const numbers x = make_numbers(ctx, 50, 0);
-  ctx.parallel_for(diagonal{50}, x.rw())->*[] __device__(size_t i, size_t j, auto out) { out(i) += static_cast<int>(j); };
+  ctx.parallel_for(diagonal{50}, x.rw())->*[] __device__(size_t i, size_t j, auto out) {
+    out(i) += static_cast<int>(j);
+  };
   EXPECT_EQ(ctx.wait(x), ramp(50, -1, 49));
 }
