@@ -76,8 +76,14 @@ class thread_hierarchy {
     return rank(Level);
   }
   template <int Level>
+    requires(static_width(Level) == 0)
   [[nodiscard]] SLUICE_HOST_DEVICE std::size_t size() const {
     return size(Level);
+  }
+  template <int Level>
+    requires(static_width(Level) > 0)
+  [[nodiscard]] SLUICE_HOST_DEVICE static constexpr std::size_t size() {
+    return static_width(Level);
   }
 
   [[nodiscard]] SLUICE_HOST_DEVICE hw_scope get_scope(int level) const { return at(level).scope; }
@@ -97,9 +103,9 @@ class thread_hierarchy {
   SLUICE_HOST_DEVICE void sync(int level = 0) const {
     const detail::placed_level& placed = at(level);
 #ifdef __CUDA_ARCH__
-    if (placed.group_size <= context_.layout->block_size) return __syncthreads();
     assert(placed.can_sync && "sluice: sync() needs a con() level, not a par()");
     if (!placed.can_sync) __trap();
+    if (placed.group_size <= context_.layout->block_size) return __syncthreads();
     auto* const counters = reinterpret_cast<unsigned long long*>(context_.scratch + placed.counters);
     detail::synchronize_blocks(counters + context_.thread / placed.group_size,
                                detail::divide_up(placed.group_size, context_.layout->block_size));
@@ -111,10 +117,9 @@ class thread_hierarchy {
   }
 
   /// The hierarchy of the thread's member of the outermost level.
-  [[nodiscard]] SLUICE_HOST_DEVICE auto inner() const
-    requires(sizeof...(Inner) > 0)
-  {
-    return thread_hierarchy<Inner...>(context_, rank_ % at(1).group_size);
+  [[nodiscard]] SLUICE_HOST_DEVICE auto inner() const {
+    static_assert(depth() > 1, "sluice: a hierarchy of one level has no inner()");
+    if constexpr (depth() > 1) return without_outermost<Inner...>();
   }
 
   /// The thread's share of a shape, a box or a slice, for a range-for. It is chosen to suit the processor's caches.
@@ -164,6 +169,11 @@ class thread_hierarchy {
 
  private:
   static constexpr std::size_t first_level = detail::most_levels - 1 - sizeof...(Inner);
+
+  template <class... Levels>
+  [[nodiscard]] SLUICE_HOST_DEVICE auto without_outermost() const {
+    return thread_hierarchy<Levels...>(context_, rank_ % at(1).group_size);
+  }
 
   [[nodiscard]] SLUICE_HOST_DEVICE const detail::placed_level& at(int level) const {
 #ifndef __CUDA_ARCH__

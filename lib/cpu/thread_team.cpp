@@ -10,6 +10,8 @@
 #include <thread>
 #include <vector>
 
+#include "execute/task_scope.hpp"
+
 namespace sluice::detail {
 
 class thread_team {
@@ -26,7 +28,7 @@ class thread_team {
     return barriers_.at(level)[(thread - first_) / layout_->levels[level].group_size];
   }
 
-  /// As on a GPU, nobody waits for a thread that has returned.
+  /// Nobody waits for a thread that has returned or thrown.
   void leave(std::size_t thread) {
     for (std::size_t level = 0; level < most_levels; ++level) {
       if (!barriers_.at(level).empty()) barrier_of(level, thread).arrive_and_drop();
@@ -56,7 +58,8 @@ void run_team(const thread_layout& layout, std::size_t first,
     const std::lock_guard lock(mutex);
     if (!first_failure) first_failure = std::current_exception();
   };
-  const auto run_member = [&](std::size_t thread) {
+  const auto run_member = [&, scope = task_scope::current()](std::size_t thread) {
+    task_scope::join(scope);
     try {
       run_thread(thread, &team);
     } catch (...) {

@@ -103,6 +103,7 @@ class cuda_accelerator final : public accelerator {
     const gpu_scope scope(hardware);
     if (memory == memory_id::host) return pinned_.allocate(bytes);
     start_using(memory);
+    if (memory == memory_id::spread && least_spread_bytes_ == 0) least_spread_bytes_ = least_spread_bytes(ordinals_);
     const bool spreads = is_spread(memory, bytes);
     const std::size_t on_this_one = spreads && !shares_one_gpu_ ? bytes / ordinals_.size() : bytes;
     if (made == effort::usual && !hardware.can_spare(on_this_one)) return nullptr;
@@ -260,10 +261,8 @@ class cuda_accelerator final : public accelerator {
  private:
   [[nodiscard]] gpu& hardware_of(device_id device) const { return gpu::at(ordinal_of(device)); }
 
-  [[nodiscard]] bool is_spread(memory_id memory, std::size_t bytes) {
-    if (memory != memory_id::spread) return false;
-    if (least_spread_bytes_ == 0) least_spread_bytes_ = least_spread_bytes(ordinals_);
-    return bytes >= least_spread_bytes_;
+  [[nodiscard]] bool is_spread(memory_id memory, std::size_t bytes) const {
+    return memory == memory_id::spread && bytes >= least_spread_bytes_;
   }
 
   // Only GPUs that hold data become peers, because starting one takes time and some of its memory.

@@ -16,7 +16,7 @@ std::atomic<std::size_t> pinned_bytes{0};
 
 bool within_budget(std::size_t bytes, function_ref<cudaError_t()> pin_them) {
   const relaxed_capture relaxed;
-  if ((pinned_bytes += bytes) <= physical_memory() / 2 && succeeds(pin_them())) return true;
+  if (pinned_bytes.fetch_add(bytes) + bytes <= physical_memory() / 2 && succeeds(pin_them())) return true;
   pinned_bytes -= bytes;
   return false;
 }
@@ -47,7 +47,8 @@ void pinned_heap::source::do_deallocate(void* address, std::size_t bytes, std::s
 
 void* pinned_heap::allocate(std::size_t bytes) noexcept {
   try {
-    void* const address = pool_.allocate(round_up(bytes, max_alignment), max_alignment);
+    if (!pool_) pool_.emplace(small_blocks, &source_);
+    void* const address = pool_->allocate(round_up(bytes, max_alignment), max_alignment);
     ++blocks_;
     return address;
   } catch (const std::bad_alloc&) {
@@ -56,8 +57,8 @@ void* pinned_heap::allocate(std::size_t bytes) noexcept {
 }
 
 void pinned_heap::deallocate(void* address, std::size_t bytes) noexcept {
-  pool_.deallocate(address, round_up(bytes, max_alignment), max_alignment);
-  if (--blocks_ == 0) pool_.release();
+  pool_->deallocate(address, round_up(bytes, max_alignment), max_alignment);
+  if (--blocks_ == 0) pool_.reset();
 }
 
 }  // namespace sluice::detail::cuda

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory_resource>
+#include <optional>
 
 namespace sluice::detail::cuda {
 
@@ -28,7 +29,7 @@ class pinned_heap {
   static constexpr std::pmr::pool_options small_blocks{64, std::size_t{1} << 20};
 
   source source_;
-  std::pmr::unsynchronized_pool_resource pool_{small_blocks, &source_};
+  std::optional<std::pmr::unsynchronized_pool_resource> pool_;  ///< Even an empty one takes memory from its source.
   std::size_t blocks_ = 0;
 };
 

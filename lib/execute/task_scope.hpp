@@ -24,6 +24,9 @@ class task_scope : immovable {
   /// Null outside any body.
   static const task_scope* current() { return innermost; }
 
+  /// For a new thread that runs part of a body, and ends before it.
+  static void join(const task_scope* of_the_body) { innermost = of_the_body; }
+
   static bool is_inside(const runtime* owner) {
     const task_scope* scope = innermost;
     while (scope != nullptr && scope->owner_ != owner) scope = scope->outer_;

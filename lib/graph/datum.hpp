@@ -1,6 +1,7 @@
 // Logical data and its copies.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstddef>
 #include <memory>
@@ -17,7 +18,7 @@ inline constexpr int max_devices = 32;
 
 /// Keeps tasks from some of a datum's elements.
 struct restriction {
-  enum class reason : std::uint8_t { read_only, frozen, frozen_to_change };
+  enum class reason : std::uint8_t { read_only, frozen, frozen_to_change, started, started_to_change };
 
   reason why;
   source_site site;
@@ -70,6 +71,14 @@ struct datum {
   [[nodiscard]] const datum& whole() const { return member ? *member->in->whole : *this; }
   [[nodiscard]] const region& bounds() const { return member ? member->bounds : everywhere; }
   [[nodiscard]] bool is_inspected() const { return wants_inspection.value_or(whole().wants_inspection.value_or(true)); }
+  /// `within` is its bounds(), as they were when the restriction began.
+  void impose(const restriction& added, const region& within) {
+    whole().restrictions.change(within, [&](const region& /*piece*/, auto& all) { all.push_back(added); });
+  }
+  void lift(const restriction& removed, const region& within) {
+    whole().restrictions.change(
+        within, [&](const region& /*piece*/, auto& all) { all.erase(std::ranges::find(all, removed)); });
+  }
   /// The user's array, while the datum has it.
   [[nodiscard]] const instance* users_array() const;
   /// Whether any of its elements has one.

@@ -117,6 +117,11 @@ void runtime::check_allowed(const datum& data, bool is_written) const {
       if (each.why == restriction::reason::read_only) {
         if (is_written)
           throw usage_error("it changes " + describe(data.label) + ", which was set read-only. Use read().");
+      } else if (each.why >= restriction::reason::started) {
+        if (is_written || each.why == restriction::reason::started_to_change) {
+          throw usage_error("it uses " + describe(data.label) + ", which " + describe("the task", each.site) +
+                            " has been started on. Call end() on that first.");
+        }
       } else if (is_written || each.why == restriction::reason::frozen_to_change) {
         throw usage_error((is_written ? "it changes " : "it reads ") + describe(data.label) + ", which is frozen by " +
                           describe("freeze", each.site) + ". Call unfreeze() first.");

@@ -45,8 +45,7 @@ void runtime::freeze(const std::shared_ptr<frozen_state>& state) {
   datum& data = *frozen.handle->data();
   frozen.imposed.why = writes(frozen.mode) ? restriction::reason::frozen_to_change : restriction::reason::frozen;
   frozen.bounds = data.bounds();
-  data.whole().restrictions.change(
-      frozen.bounds, [&](const region& /*piece*/, std::vector<restriction>& all) { all.push_back(frozen.imposed); });
+  data.impose(frozen.imposed, frozen.bounds);
   frozen.listed = frozen_.insert(frozen_.end(), state);
 }
 
@@ -114,10 +113,7 @@ void runtime::thaw(frozen_state& frozen, std::optional<cudaStream_t> stream, sou
   if (!frozen.listed) return;
   const std::shared_ptr<frozen_state> kept_meanwhile = std::move(**frozen.listed);
   frozen_.erase(*std::exchange(frozen.listed, std::nullopt));
-  frozen.handle->data()->whole().restrictions.change(frozen.bounds,
-                                                     [&](const region& /*piece*/, std::vector<restriction>& all) {
-                                                       all.erase(std::ranges::find(all, frozen.imposed));
-                                                     });
+  frozen.handle->data()->lift(frozen.imposed, frozen.bounds);
 
   for (const auto& [memory, loan] : std::exchange(frozen.lent, {})) {
     task last = task_on(frozen.handle, frozen.mode, memory, "unfreeze", site);
@@ -166,8 +162,8 @@ frozen_handle& frozen_handle::operator=(frozen_handle&& other) noexcept {
 
 frozen_handle::~frozen_handle() {
   if (!state_) return;
-  const std::shared_ptr<runtime> owner = state_->handle->owner().shared_from_this();
-  owner->drop({{}, {}, std::move(state_)}, true);
+  const datum_ref keeps_the_runtime = state_->handle;
+  keeps_the_runtime->owner().drop({{}, {}, std::move(state_)}, true);
 }
 
 view frozen_handle::get(place where, std::optional<cudaStream_t> stream, source_site site) const {

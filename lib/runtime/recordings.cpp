@@ -130,7 +130,7 @@ void* runtime::expose_scalar(const datum_ref& scalar, source_site site) {
   const instance& place = scalar->data()->in(memory);
   scalar->data()->wants_inspection = false;
   scalar->data()->stays = place.storage->lent.take();
-  open_.back().exposed.push_back({scalar->data(), memory});
+  open_.back().exposed.emplace_back(scalar->data(), memory);
   return place.address;
 }
 

@@ -167,6 +167,8 @@ void runtime::finalize(source_site site) {
   // Without a site, the last context is going, and an unfinished loop can never run.
   if (site.line != 0) reject_while_recording("finalize", site, "Call it after the loop.");
   if (site.line != 0) reject_while_frozen(site);
+  if (started_tasks_ > 0)
+    throw usage_error(describe("finalize", site) + ": a task has been started. Call its end() first.");
   shut_down();
 
   const auto failures = scheduler_.failures().unreported();

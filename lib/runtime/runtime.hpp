@@ -254,6 +254,7 @@ class runtime : public std::enable_shared_from_this<runtime>, immovable {
   std::recursive_mutex mutex_;
   bool in_call_ = false;
   bool finalized_ = false;
+  std::size_t started_tasks_ = 0;
   std::thread::id first_caller_ = std::this_thread::get_id();
   bool is_shared_ = false;  ///< Another thread has called it.
   std::list<std::shared_ptr<frozen_state>> frozen_;

@@ -1,6 +1,7 @@
 // Stream tasks whose work the program enqueues between start() and end(), rather than in a body.
 #include <cstdio>
 #include <sluice/error.hpp>
+#include <thread>
 #include <utility>
 
 #include "execute/task_scope.hpp"
@@ -22,13 +23,22 @@ class started_task : immovable {
   explicit started_task(task_request given) : request(std::move(given)) {}
   ~started_task() {
     try {
+      is_abandoned = std::uncaught_exceptions() > exceptions;
       if (work) request.owner->end_task(*this);
     } catch (const std::exception& uncollected) {
       std::fprintf(stderr, "sluice: %s\n", uncollected.what());
     }
   }
 
+  [[nodiscard]] restriction restriction_by(const task_access& use) const {
+    return {writes(use.mode) ? restriction::reason::started_to_change : restriction::reason::started, request.site};
+  }
+
   task_request request;
+  std::thread::id starter = std::this_thread::get_id();
+  int exceptions = std::uncaught_exceptions();
+  bool is_abandoned = false;   ///< What it has not enqueued yet then never runs.
+  std::vector<region> bounds;  ///< Of each access, at its start.
   task accepted;
   view_list views;
   std::vector<claim::token> lent;
@@ -61,7 +71,11 @@ void runtime::start_task(started_task& started) {
       started.recording = open_.back().number;
     }
     started.work = std::move(work);
+    for (const task_access& each : accepted.accesses)
+      each.data->impose(started.restriction_by(each), started.bounds.emplace_back(each.data->bounds()));
     ++started_on_this_thread;
+    ++started_tasks_;
+    mutex_.lock();  // Until its end.
   } catch (...) {
     rethrow_from(describe(label_of(request)));
   }
@@ -69,8 +83,16 @@ void runtime::start_task(started_task& started) {
 
 void runtime::end_task(started_task& started) {
   const task_request& request = started.request;
+  if (started.starter != std::this_thread::get_id())
+    throw usage_error(describe(label_of(request)) + ": another thread started it. End it on that thread.");
   const std::unique_ptr<open_work> work = std::move(started.work);
+  const std::lock_guard held_since_its_start(mutex_, std::adopt_lock);
   --started_on_this_thread;
+  --started_tasks_;
+  for (std::size_t i = 0; i < started.bounds.size(); ++i) {
+    const task_access& use = started.accepted.accesses[i];
+    use.data->lift(started.restriction_by(use), started.bounds[i]);
+  }
   const call guard(*this, request);
   try {
     const std::vector<claim::token> lent = std::move(started.lent);
@@ -89,7 +111,7 @@ void runtime::end_task(started_task& started) {
       as_graph ? planner_.plan(accepted) : add(request, accepted);
       if (thrown) std::rethrow_exception(thrown);
     }
-    if (!as_graph) return;
+    if (!as_graph || started.is_abandoned) return;
     accepted.body = as_graph;
     accepted.fixed.clear();
     add(request, accepted);

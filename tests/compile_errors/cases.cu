@@ -41,6 +41,8 @@ void misuse(const context& ctx, const logical_data<slice<int>>& x, const logical
   ctx.while_loop(ctx.condition(x.read())->*[] __device__(size_t, slice<const int>) { return false; }, [] {});
 #elif defined(condition_that_returns_nothing)
   ctx.while_loop(ctx.condition(x.read())->*[] __device__(slice<const int>) {}, [] {});
+#elif defined(mistake_in_a_generic_body)
+  ctx.task(x.read())->*[](cudaStream_t, auto view) { view.no_such_member(); };
 #elif defined(wrapping_a_temporary)
   static_cast<void>(ctx.logical_data(std::vector<int>(4)));
 #elif defined(capturing_too_much)

@@ -98,7 +98,8 @@ SLUICE_TEST(launches, a_thread_knows_its_place_at_each_level) {
   ctx.launch(par(2, par(3, par<4>())), out.write())->*[] __device__(auto threads, auto x) {
     const size_t rebuilt = (threads.rank(0) * threads.size(1) + threads.rank(1)) * threads.size(2) + threads.rank(2);
     const bool agrees = threads.size() == 24 && threads.inner().size() == 12 &&
-                        threads.inner().inner().rank() == threads.rank(2) && threads.static_width(2) == 4;
+                        threads.inner().inner().rank() == threads.rank(2) && threads.template size<1>() == 3;
+    static_assert(decltype(threads)::template size<2>() == 4);
     x(threads.rank()) = agrees ? static_cast<int>(rebuilt) : -1;
   };
   EXPECT_EQ(ctx.wait(out), ramp(24));
@@ -138,6 +139,15 @@ SLUICE_TEST(launches, a_thread_that_throws_releases_those_that_wait_for_it) {
     threads.sync();
   };
   expect_error<task_error>({"thread two"}, [&] { ctx.wait(x); });
+}
+
+SLUICE_TEST(launches, no_thread_may_call_the_context) {
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, 4, 1);
+  ctx.launch(con(4), x.rw())->*[&ctx](auto threads, auto /*x*/) {
+    if (threads.rank() == 2) ctx.fence();
+  };
+  expect_error<task_error>({"inside a task"}, [&] { ctx.wait(x); });
 }
 
 SLUICE_TEST(launches, a_par_level_cannot_be_synchronized) {

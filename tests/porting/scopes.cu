@@ -22,9 +22,9 @@ struct diagonal {
 };
 
 void go_on_while_below(const context& ctx, unsigned long long handle, const number& x, int limit) {
-  ctx.parallel_for(box(1), x.read())->*[handle, limit] __device__(size_t, auto value) {
-    cudaGraphSetConditional(handle, *value < limit ? 1U : 0U);
-  };
+  ctx.parallel_for(exec_place::device(ctx.device_count() - 1), box(1), x.read())
+          ->*[handle, limit]
+      __device__(size_t, auto value) { cudaGraphSetConditional(handle, *value < limit ? 1U : 0U); };
 }
 
 }  // namespace scopes_test

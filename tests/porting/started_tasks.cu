@@ -1,4 +1,5 @@
 // Tasks without a body, bodies that fill a graph, and memory that both sides can use.
+#include <stdexcept>
 #include <vector>
 
 #include "support/backends.hpp"
@@ -59,6 +60,17 @@ SLUICE_TEST(started_tasks, nodes_added_to_the_graph_are_the_work) {
   EXPECT_EQ(ctx.wait(x), std::vector(4, 1233));
 }
 
+SLUICE_TEST(started_tasks, a_graph_whose_body_threw_never_runs) {
+  const context ctx(chosen);
+  const numbers x = make_numbers(ctx, 4, 1);
+  const auto body = [](cudaGraph_t graph, slice<int> view) {
+    add_append_node(graph, view, 3);
+    throw std::runtime_error("half built");
+  };
+  EXPECT_THROW(ctx.task(x.rw())->*body, std::runtime_error);
+  EXPECT_EQ(sum_of(ctx, x), 4);
+}
+
 SLUICE_TEST(started_tasks, calls_out_of_order_are_refused) {
   const context ctx(chosen);
   const numbers x = make_numbers(ctx, 4, 1);
@@ -67,6 +79,8 @@ SLUICE_TEST(started_tasks, calls_out_of_order_are_refused) {
   expect_error<usage_error>({"start()"}, [&] { static_cast<void>(task.get_stream()); });
   task.start();
   expect_error<usage_error>({"Call end() first"}, [&] { task.start(); });
+  expect_error<usage_error>({"has been started on"}, [&] { multiply_add(ctx, x, 2, 0); });
+  expect_error<usage_error>({"a task has been started"}, [&] { ctx.finalize(); });
   task.end();
   EXPECT_EQ(sum_of(ctx, x), 4);
 }

@@ -24,6 +24,21 @@ class context_on : public context {
 using stream_ctx = context_on<backend::stream>;
 using graph_ctx = context_on<backend::graph>;
 
+template <data_view View>
+using frozen_logical_data = frozen_data<View>;
+using dot_section = section;
+
+template <class View>
+struct owning_container_of;
+template <class T>
+struct owning_container_of<scalar_view<T>> {
+  using type = T;
+};
+
+using cuda::std::dextents;
+using cuda::std::layout_stride;
+using cuda::std::mdspan;
+
 /// A dependency whose mode is chosen at run time.
 template <data_view View>
 struct task_dep : dependency<View> {

@@ -82,9 +82,12 @@ class [[nodiscard]] while_scope : public loop_scope {
     if (handle_ != 0) return handle_;
     const auto value = ctx_.logical_data(shape_of<scalar_view<Value>>{}, site_).set_symbol("the loop's handle");
     handle_ = own_handle_mark | reinterpret_cast<std::uintptr_t>(detail::expose_scalar(value.untyped(), site_));
-    ctx_.set(value, 1, site_);
-    read_handle_ = [this, value] {
-      if (!flag_) decide_by(ctx_.condition(value.rw())->*detail::is_not_zero<Value>{});
+    // Any task of the loop may set it, so each reads this, in whatever memory it runs.
+    const auto turn = ctx_.token(site_);
+    detail::expose_scalar(turn.untyped(), site_);
+    ctx_.parallel_for(box(1), value.write(), turn.write()).set_symbol("set")->*detail::fill_elements<Value>{1};
+    read_handle_ = [this, value, turn] {
+      if (!flag_) decide_by(ctx_.condition(value.rw(), turn.rw())->*detail::is_not_zero<Value>{});
     };
     return handle_;
   }
@@ -117,15 +120,21 @@ class stackable_ctx : public context {
         : while_scope(owner, owner.runtime(), site) {}
   };
 
+  struct repeat_graph_scope_guard : loop_scope {
+    template <std::integral Count>
+    repeat_graph_scope_guard(const stackable_ctx& owner, Count count, site_type site = site_type::current())
+        : loop_scope(owner.runtime(), {"repeat_graph_scope", site, detail::control_kind::counted,
+                                       detail::checked_count(static_cast<long long>(count), site)}) {}
+  };
+
   using context::context;
 
   [[nodiscard]] graph_scope_guard graph_scope() const { return graph_scope_guard(*this); }
   while_scope while_graph_scope(site_type site = site_type::current()) const { return {*this, runtime(), site}; }
 
   template <std::integral Count>
-  loop_scope repeat_graph_scope(Count count, site_type site = site_type::current()) const {
-    const std::uint64_t passes = detail::checked_count(static_cast<long long>(count), site);
-    return {runtime(), {"repeat_graph_scope", site, detail::control_kind::counted, passes}};
+  [[nodiscard]] repeat_graph_scope_guard repeat_graph_scope(Count count, site_type site = site_type::current()) const {
+    return {*this, count, site};
   }
 
   void push() const { scopes_->emplace_back(); }
@@ -155,7 +164,14 @@ class stackable_ctx : public context {
     std::unique_ptr<while_scope> loop;
   };
 
-  std::shared_ptr<std::vector<pushed_scope>> scopes_ = std::make_shared<std::vector<pushed_scope>>();
+  // A vector by itself would end the outermost first.
+  struct scope_stack : std::vector<pushed_scope> {
+    ~scope_stack() {
+      while (!empty()) pop_back();
+    }
+  };
+
+  std::shared_ptr<scope_stack> scopes_ = std::make_shared<scope_stack>();
 };
 
 }  // namespace SLUICE_COMPILER
@@ -170,4 +186,4 @@ SLUICE_HOST_DEVICE inline void set_conditional(unsigned long long handle, unsign
 }  // namespace sluice::cudastf
 
 // A loop may be unrolled, or driven by the host, so its test is a scalar rather than a node's handle.
-#define cudaGraphSetConditional ::sluice::cudastf::set_conditional  // NOLINT(readability-identifier-naming)
+#define cudaGraphSetConditional sluice::cudastf::set_conditional  // NOLINT(readability-identifier-naming)

@@ -73,13 +73,15 @@ struct arguments : argument_of<Slots>... {
   }
 };
 
-/// Whether `Body` can be called with `Leading...` and then the slots' arguments.
-template <class Body, class Slots, class... Leading>
-inline constexpr bool accepts = false;
+template <class Body, class... Leading, std::size_t A, std::size_t W, std::size_t P, class... Slots>
+constexpr bool is_callable_with(slot_list<A, W, P, Slots...> /*slots*/) {
+  return std::is_invocable_v<Body&, Leading..., typename Slots::argument&...>;
+}
 
-template <class Body, std::size_t A, std::size_t W, std::size_t P, class... Slots, class... Leading>
-inline constexpr bool accepts<Body, slot_list<A, W, P, Slots...>, Leading...> =
-    std::is_invocable_v<Body&, Leading..., typename Slots::argument&...>;
+/// Whether `Body` can be called with `Leading...` and then the slots' arguments. As a partial specialization, it would
+/// make nvcc 13.0 crash on any error in a generic body.
+template <class Body, class Slots, class... Leading>
+inline constexpr bool accepts = is_callable_with<Body, Leading...>(Slots{});
 
 template <class Body, std::size_t A, std::size_t W, std::size_t P, class... Slots, class... Leading>
 decltype(auto) call_with_views(Body& body, slot_list<A, W, P, Slots...> /*slots*/, [[maybe_unused]] const view* views,
