@@ -44,6 +44,7 @@ void planner::recycle(datum& data) {
     ++relatives.version;
     relatives.holdings.reset();
     for (const partial_copy& each : std::exchange(relatives.copies, {})) {
+      join_history(each);
       if (each.at.storage->size > 0) pool_of(*each.at.storage).give_back(each.at.storage);
     }
     return;

@@ -37,10 +37,22 @@ partial_copy& planner::add_copy(family& of, const instance& at, const region& co
   return *added;
 }
 
+// The block's next owner will have other regions. What lies outside the copy has only what the block came with, and
+// everything inside has that too or follows it.
+void planner::join_history(const partial_copy& given_up) {
+  region_map<access_history>& history = given_up.at.storage->history;
+  if (!history.is_cut()) return;
+  access_history all;
+  history.look(given_up.covers, [&all](const region& /*piece*/, const access_history& each) { all.absorb(each); });
+  all.sort_readers();
+  history.reset(std::move(all));
+}
+
 void planner::remove_copy(family& from, partial_copy& removed) {
   from.holdings.change(removed.covers, [&removed](const region& /*piece*/, holding_list& holders) {
     holders.erase_from(std::ranges::remove(holders, &removed, &holding::in).begin());
   });
+  join_history(removed);
   ++from.version;
   from.copies.erase(removed.position);
 }

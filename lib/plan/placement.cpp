@@ -275,14 +275,6 @@ bool planner::place_anew(const need_group& wanted, memory_id memory, bool with_r
 void planner::occupy(datum& whole, std::shared_ptr<block> storage, const region& covers) {
   storage->owner = &whole;
   storage->arrival = ++arrivals_;
-  if (storage->history.is_cut()) {
-    // Its regions were those of another datum.
-    access_history all;
-    storage->history.look(everywhere,
-                          [&all](const region& /*piece*/, const access_history& each) { all.absorb(each); });
-    all.sort_readers();
-    storage->history.reset(std::move(all));
-  }
   const std::size_t slot = whole.slot_in(storage->memory);
   auto* const address = static_cast<std::byte*>(storage->address);
   if (whole.member) {

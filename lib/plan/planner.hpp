@@ -178,6 +178,7 @@ class planner : immovable {
   [[nodiscard]] int rank_of_source(memory_id source, memory_id destination) const;
 
   static partial_copy& add_copy(family& of, const instance& at, const region& covers);
+  static void join_history(const partial_copy& given_up);
   static void remove_copy(family& from, partial_copy& removed);
   static partial_copy* find_copy(const family& of, const region& bounds, memory_id memory, bool for_tasks);
   static instance instance_within(const family& of, const partial_copy& copy, const region& bounds);
