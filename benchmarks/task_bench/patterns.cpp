@@ -78,7 +78,7 @@ void check_row(const workload& work, const row& last, std::size_t passes) {
 void add_system(const std::string& name, const std::function<void(benchmark::State&, const workload&)>& run) {
   for (const unsigned rounds : {fewest_rounds, 256U, 1024U, 4096U, 16384U}) {
     const auto name_of = [&](const std::string& pattern_name) {
-      return "task_bench/" + pattern_name + "/" + std::to_string(rounds) + "/" + name;
+      return ("task_bench/" + pattern_name).append("/").append(std::to_string(rounds)).append("/").append(name);
     };
     for (const char* const pattern_name : {"no_comm", "stencil", "fft", "sweep", "tree", "random"})
       add_case(name_of(pattern_name), run, pattern_name, {width, rounds, {}}, tasks_of_a_pattern);

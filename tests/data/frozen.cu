@@ -124,6 +124,7 @@ SLUICE_TEST(frozen, many_parts_are_frozen_and_released_one_by_one) {
   const numbers x = make_numbers(ctx, 6000, 1);
   const partition parts(x, tiles(1));
   std::vector<decltype(ctx.freeze(x))> held;
+  held.reserve(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) held.push_back(ctx.freeze(parts(i)));
   for (size_t i = 0; i < parts.size(); ++i) {
     if (i != 4321) held[i].unfreeze();

@@ -119,7 +119,7 @@ class paper_run {
     event_set after = before;
     switch (node.kind) {
       case node_kind::generated:
-        for (const tagged_parameters& member : members_of(*plan_, node)) {
+        for (const tagged_parameters& member : batch_members(*plan_, node)) {
           if (member.header.guard == nullptr || is_set(member.header.guard, before))
             after.set(launch(member.name, before));
         }

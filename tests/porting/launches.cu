@@ -54,8 +54,8 @@ void expect_rotation(const options& chosen, const Spec& spec, int level, int thr
   const context ctx(chosen);
   const numbers out = unwritten_numbers(ctx, static_cast<size_t>(threads));
   ctx.repeat_n(2, [&] { ctx.launch(spec, out.write())->*rotate_in_group{level, 3}; });
-  std::vector<int> expected;
-  for (int i = 0; i < threads; ++i) expected.push_back(i / group * group + (i + 3) % group);
+  std::vector<int> expected = ramp(static_cast<size_t>(threads));
+  for (int& each : expected) each = each / group * group + (each + 3) % group;
   EXPECT_EQ(ctx.wait(out), expected);
 }
 
