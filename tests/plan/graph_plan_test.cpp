@@ -24,7 +24,7 @@ std::vector<std::vector<tag>> batches_in(const graph_plan& plan) {
   for (const graph_node& node : plan.nodes) {
     if (node.kind != node_kind::generated) continue;
     batches.emplace_back();
-    for (const tagged_parameters& member : members_of(plan, node)) batches.back().push_back(member.name);
+    for (const tagged_parameters& member : batch_members(plan, node)) batches.back().push_back(member.name);
   }
   return batches;
 }
@@ -34,7 +34,7 @@ std::vector<const void*> guards_of(const graph_plan& plan, tag name, std::uint32
   std::vector<const void*> guards;
   for (const graph_node& node : plan.nodes) {
     if (node.kind != node_kind::generated || node.scope != scope) continue;
-    for (const tagged_parameters& member : members_of(plan, node)) {
+    for (const tagged_parameters& member : batch_members(plan, node)) {
       if (member.name == name) guards.push_back(member.header.guard);
     }
   }
@@ -169,7 +169,7 @@ TEST(unrolling, a_guard_is_read_early_only_where_the_kernel_before_cannot_write_
   std::set<tag> early;
   for (const graph_node& node : plan.nodes) {
     if (node.kind != node_kind::generated && node.kind != node_kind::kernel) continue;
-    const tagged_parameters task = members_of(plan, node).at(0);
+    const tagged_parameters task = batch_members(plan, node).at(0);
     if (task.header.guard_is_settled) early.insert(task.name);
     EXPECT_TRUE(task.header.guard != nullptr || !task.header.guard_is_settled);
     EXPECT_FALSE(task.name == 3 && node.starts_early) << "a large kernel does not wait";

@@ -117,7 +117,7 @@ struct loop_flag : block {
 };
 
 /// The tasks of a generated node: one, or those of its batch.
-inline std::vector<tagged_parameters> members_of(const graph_plan& plan, const graph_node& node) {
+inline std::vector<tagged_parameters> batch_members(const graph_plan& plan, const graph_node& node) {
   const std::byte* const arguments = plan.arguments.data() + node.arguments;
   std::vector<tagged_parameters> members(node.shape.grid.z / load<launch_header>(arguments).depth);
   for (std::size_t i = 0; i < members.size(); ++i) {
