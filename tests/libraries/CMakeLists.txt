@@ -2,6 +2,7 @@ if(SLUICE_CUDA AND TARGET CUDA::cublas AND TARGET CUDA::cusolver)
   set(with_solvers solvers.cu)
 endif()
 sluice_add_tests(libraries thrust.cu views.cu GPU cub.cu ${with_solvers})
+target_compile_options(libraries_cpu PRIVATE -fno-sanitize=null) # Thrust picks its system through null references.
 sluice_add_tests(bounds bounds.cu)
 foreach(processor cpu gpu)
   if(TARGET libraries_${processor})
