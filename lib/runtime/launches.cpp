@@ -2,15 +2,14 @@
 #include <sluice/error.hpp>
 
 #include "plan/threads.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/submission.hpp"
 
 namespace sluice::detail {
 
 thread_layout runtime::lay_out_threads(task_request& request, std::span<const thread_level> levels,
                                        const void* kernel) {
-  const call guard(*this, request);
-  try {
-    thread_layout layout;
+  thread_layout layout;
+  on_behalf_of(*this, request, [&] {
     if (kernel == nullptr) {
       layout = layout_on_cpu(levels);
     } else {
@@ -21,16 +20,14 @@ thread_layout runtime::lay_out_threads(task_request& request, std::span<const th
       };
       layout = layout_on_gpu(levels, {most_block_size, most_shared_bytes, resident});
     }
-    if (layout.scratch_bytes == 0) return layout;
+    if (layout.scratch_bytes == 0) return;
     const std::shared_ptr<datum> scratch =
         make_datum(detail::describe(shape_of<slice<std::byte>>(layout.scratch_bytes)), request.site);
     scratch->label.symbol = std::make_shared<const std::string>("the threads' memory");
     scratch->is_private_copy = true;
     request.accesses.push_back({std::make_shared<datum_owner>(shared_from_this(), scratch), access_mode::write, {}});
-    return layout;
-  } catch (...) {
-    rethrow_from(describe(label_of(request)));
-  }
+  });
+  return layout;
 }
 
 // A launch record has no attributes, so this goes the way of a stream task.

@@ -6,7 +6,7 @@
 
 #include "execute/task_scope.hpp"
 #include "plan/binding.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/submission.hpp"
 
 namespace sluice::detail {
 
@@ -49,8 +49,7 @@ class started_task : immovable {
 // Outside recordings the program gets a stream of its own, which follows one empty task and precedes another.
 void runtime::start_task(started_task& started) {
   const task_request& request = started.request;
-  const call guard(*this, request);
-  try {
+  on_behalf_of(*this, request, [&] {
     require_gpu(request);
     reject_in_users_capture("a task needs a body. Give it one with ->*");
     task& accepted = started.accepted;
@@ -76,9 +75,7 @@ void runtime::start_task(started_task& started) {
     ++started_on_this_thread;
     ++started_tasks_;
     mutex_.lock();  // Until its end.
-  } catch (...) {
-    rethrow_from(describe(label_of(request)));
-  }
+  });
 }
 
 void runtime::end_task(started_task& started) {
@@ -93,8 +90,7 @@ void runtime::end_task(started_task& started) {
     const task_access& use = started.accepted.accesses[i];
     use.data->lift(started.restriction_by(use), started.bounds[i]);
   }
-  const call guard(*this, request);
-  try {
+  on_behalf_of(*this, request, [&] {
     const std::vector<claim::token> lent = std::move(started.lent);
     if (started.recording != (open_.empty() ? 0 : open_.back().number))
       throw usage_error(
@@ -115,9 +111,7 @@ void runtime::end_task(started_task& started) {
     accepted.body = as_graph;
     accepted.fixed.clear();
     add(request, accepted);
-  } catch (...) {
-    rethrow_from(describe(label_of(request)));
-  }
+  });
 }
 
 namespace {
